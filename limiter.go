@@ -15,7 +15,7 @@ import (
 // [Limiter.Do], and give other downstreams their own.
 //
 // A fresh one starts at GOMAXPROCS, and while its tasks block it goes straight up
-// to 32. Beyond that it grows on evidence, or by one a second while nothing
+// to 32. Beyond that it grows on evidence, or slowly while nothing
 // finishes. The limit never leaves its bounds.
 //
 // The zero value has the default bounds. A Limiter owns no goroutine and needs no

@@ -101,14 +101,14 @@ func TestFanOutOf32LeavesInOneWave(t *testing.T) {
 	})
 }
 
-func TestStalledLimitGrowsByOneASecondUpToItsMax(t *testing.T) {
+func TestStalledLimitGrowsEverMoreSlowlyUpToItsMax(t *testing.T) {
 	wave := max(32, runtime.GOMAXPROCS(0))
 	synctest.Test(t, func(t *testing.T) {
 		l := stride.NewLimiter(stride.Bounds{Max: wave + 5})
 		defer occupy(t, l, wave+10)()
 		time.Sleep(900 * time.Millisecond)
-		for second := range 9 {
-			limit := wave + min(second, 5)
+		for _, steps := range []int{0, 1, 2, 2, 3, 3, 4, 4, 4, 4, 5, 5, 5, 5, 5, 5} { // one for each second
+			limit := wave + steps
 			wantLoad(t, l, limit, limit, wave+10-limit)
 			time.Sleep(time.Second)
 		}
@@ -118,7 +118,7 @@ func TestStalledLimitGrowsByOneASecondUpToItsMax(t *testing.T) {
 func TestStalledCallStopsAtTheDefaultCeiling(t *testing.T) {
 	forEveryCall(t, func(t *testing.T, c joiningCall) {
 		var tasks census
-		wantErr(t, c.run(stopAfter(t, time.Hour), defaultCeiling()+50, tasks.watch(sleeping(2*time.Hour))), errStopped)
+		wantErr(t, c.run(stopAfter(t, 24*time.Hour), defaultCeiling()+50, tasks.watch(sleeping(48*time.Hour))), errStopped)
 		wantEqual(t, "peak", tasks.peak, defaultCeiling())
 	})
 }

@@ -120,11 +120,11 @@ func TestCallUnderAFullCeilingRunsOneItemAndASizedOneIgnoresIt(t *testing.T) {
 		var unsized, sized census
 		release := make(chan struct{})
 		wantErr(t, stride.Each(t.Context(), upTo(2), func(ctx context.Context, i int) error {
-			if i == 0 { // Stalled, it grows by one a second until it has every seat.
+			if i == 0 { // Stalled, it grows until it has every seat.
 				return stride.Each(ctx, upTo(2*defaultCeiling()), func(context.Context, int) error { <-release; return nil })
 			}
 			defer close(release)
-			time.Sleep(time.Hour)
+			time.Sleep(24 * time.Hour)
 			wantErr(t, stride.Each(ctx, upTo(10), unsized.watch(sleeping(time.Second))), nil)
 			return stride.Each(ctx, upTo(10), sized.watch(sleeping(time.Second)), stride.Workers(5))
 		}), nil)

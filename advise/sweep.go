@@ -17,6 +17,8 @@ import (
 	"runtime"
 	"slices"
 	"time"
+
+	"github.com/stride-go/stride/internal/cputime"
 )
 
 const (
@@ -65,7 +67,7 @@ func Sweep(ctx context.Context, job func(ctx context.Context, workers int) error
 	cores := runtime.GOMAXPROCS(0)
 	opts.Max, opts.Repeats = cmp.Or(opts.Max, max(64, 2*cores)), cmp.Or(opts.Repeats, 5)
 	if opts.CPUTime == nil {
-		opts.CPUTime = processTime
+		opts.CPUTime = cputime.Total
 	}
 	s := &sweep{Options: opts, job: job, cores: cores, deadline: time.Now().Add(cmp.Or(opts.Budget, time.Minute))}
 	err := s.explore(ctx)

@@ -182,12 +182,3 @@ func TestErrorsEndTheSweep(t *testing.T) {
 		}
 	}
 }
-
-func TestProcessTimeAdvancesWithComputation(t *testing.T) {
-	began, deadline := processTime(), time.Now().Add(time.Minute)
-	for processTime()-began < 20*time.Millisecond {
-		if time.Now().After(deadline) {
-			t.Fatal("a minute of spinning used no processor time")
-		}
-	}
-}

@@ -61,7 +61,7 @@ func (g *Gate) lock() time.Duration {
 
 func (g *Gate) setUp() {
 	lo, hi := g.bounds()
-	g.rule.Init(lo, hi, runtime.GOMAXPROCS(0), process{})
+	g.rule.Init(lo, hi, runtime.GOMAXPROCS(0))
 	g.limit.Store(int64(g.rule.Limit()))
 	g.epoch = time.Now()
 }
@@ -127,7 +127,7 @@ func (g *Gate) SetBounds(lo, hi int) {
 	now := g.lock()
 	g.lo, g.hi = lo, hi
 	lo, hi = g.bounds()
-	g.rule.SetBounds(now, lo, hi)
+	g.rule.SetBounds(lo, hi)
 	g.unlock(now)
 }
 

@@ -29,13 +29,13 @@ func Judge(ctx context.Context, err error, refusals, retries int) Verdict {
 	}
 	switch {
 	case ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))):
-		v.Undone = true
+		v.Undone, v.Report.TimedOut = true, ctx.Err() == context.DeadlineExceeded
 	case !refused:
 		v.Report.Failed = true
 	case !overload.Bearable(ctx, after):
 		v.Report.Overloaded = true
 	default:
-		v.Report = Report{Overloaded: true, Pause: after}
+		v.Report = Report{Overloaded: true, Pause: after, Again: refusals > 0}
 		if refusals < retries {
 			v.Retry = overload.Pause(refusals+1, after)
 		}

@@ -16,7 +16,9 @@ func TestJudgeTellsOutcomesApart(t *testing.T) {
 	live := t.Context()
 	done, cancel := context.WithCancelCause(live)
 	cancel(errCause)
-	failed, refused := gate.Report{Failed: true}, gate.Report{Overloaded: true}
+	late, stop := context.WithTimeout(live, 0)
+	defer stop()
+	failed, refused, again := gate.Report{Failed: true}, gate.Report{Overloaded: true}, gate.Report{Overloaded: true, Again: true}
 	for name, tt := range map[string]struct {
 		ctx           context.Context
 		err           error
@@ -29,8 +31,9 @@ func TestJudgeTellsOutcomesApart(t *testing.T) {
 		"another context's error":      {ctx: live, err: context.Canceled, report: failed},
 		"its context's error":          {ctx: done, err: fmt.Errorf("get: %w", context.Canceled), undone: true},
 		"its context's cause, marked":  {ctx: done, err: overload.Mark(errCause, time.Second), undone: true},
-		"refusal":                      {ctx: live, err: overload.Mark(errTask, 0), refusals: 1, report: refused, retry: true},
-		"last refusal":                 {ctx: live, err: overload.Mark(errTask, 0), refusals: 2, report: refused},
+		"its context's deadline":       {ctx: late, err: late.Err(), report: gate.Report{TimedOut: true}, undone: true},
+		"refusal":                      {ctx: live, err: overload.Mark(errTask, 0), refusals: 1, report: again, retry: true},
+		"last refusal":                 {ctx: live, err: overload.Mark(errTask, 0), refusals: 2, report: again},
 		"refusal with a wait":          {ctx: live, err: overload.Mark(errTask, time.Second), report: gate.Report{Overloaded: true, Pause: time.Second}, retry: true},
 		"refusal with too long a wait": {ctx: live, err: overload.Mark(errTask, time.Hour), report: refused},
 		"spent refusal":                {ctx: live, err: overload.Spend(overload.Mark(errTask, time.Second)), report: failed},

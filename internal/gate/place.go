@@ -42,6 +42,8 @@ type Report struct {
 	Failed     bool          // a last one failed
 	Overloaded bool          // a last one was refused
 	Pause      time.Duration // and the downstream asked for this pause
+	Again      bool          // and its item had been refused before
+	TimedOut   bool          // a last one was ended by its caller's deadline
 }
 
 // Request asks for the place. Holder.Granted is called once it is held, perhaps
@@ -175,7 +177,7 @@ func (g *Gate) report(now time.Duration, p *Place, r Report) bool {
 	if p.Meter != nil {
 		p.Meter.add(now, p.ticket.Start, r)
 	}
-	res := sizing.Result{Tries: 1, InFlight: g.running}
+	res := sizing.Result{Tries: 1, InFlight: g.running, Again: r.Again, Pause: r.Pause}
 	switch {
 	case r.Overloaded:
 		res.Outcome = sizing.Refusal
@@ -186,8 +188,11 @@ func (g *Gate) report(now time.Duration, p *Place, r Report) bool {
 		res.Outcome, res.Tries = sizing.Success, r.Succeeded
 	case r.Failed:
 		res.Outcome = sizing.Failure
+	case r.TimedOut:
+		res.Outcome = sizing.Timeout
 	}
 	if p.timed {
+		g.see(now, 0)
 		if !g.rule.Fixed() && g.pressed() {
 			g.crowded = now + 1
 		}
@@ -197,12 +202,8 @@ func (g *Gate) report(now time.Duration, p *Place, r Report) bool {
 		g.rule.Finish(now, p.ticket, res)
 	}
 	p.timed = false
-	if res.Outcome != sizing.Void {
-		g.watch.finished = now
-	}
 	if r.Pause > 0 {
 		g.paused = max(g.paused, now+r.Pause)
-		g.rule.Paused(g.paused)
 		g.bell.Add(1)
 	}
 	return g.endLoans(now, p)

@@ -1,22 +1,15 @@
 package gate
 
 import (
+	"runtime"
 	"runtime/metrics"
 	"sync"
 	"time"
 
+	"github.com/stride-go/stride/internal/cputime"
 	"github.com/stride-go/stride/internal/heap"
+	"github.com/stride-go/stride/internal/sizing"
 )
-
-// process is the sizing.Host that asks the runtime.
-type process struct{}
-
-func (process) Tight() bool { return heap.Tight() }
-
-func (process) Runnable() int {
-	_, runnable := goroutines()
-	return runnable
-}
 
 // samples is kept so that reading allocates nothing. The runtime serialises reads anyway.
 var (
@@ -24,19 +17,43 @@ var (
 	samples   = []metrics.Sample{
 		{Name: "/sched/goroutines/running:goroutines"},
 		{Name: "/sched/goroutines/runnable:goroutines"},
+		{Name: "/sched/goroutines/not-in-go:goroutines"},
 	}
 )
 
-// goroutines counts those that have a processor, and those that wait for one.
+// inBubble reports whether the caller is in a synctest bubble, whose clock has no monotonic reading.
+func inBubble() bool {
+	now := time.Now()
+	return now == now.Round(0) //nolint:staticcheck // Equal ignores the monotonic reading.
+}
+
+// scheduler tells what the goroutines are doing, but for so many that only look.
 //
-// In a synctest bubble, whose clock has no monotonic reading, time passes only while all
-// its goroutines are blocked. Counting those outside would make users' tests flaky.
-func goroutines() (running, runnable int) {
-	if now := time.Now(); now == now.Round(0) { //nolint:staticcheck // Equal ignores the monotonic reading.
-		return 0, 0
+// In a bubble, time passes only while all its goroutines are blocked. Counting
+// those outside would make users' tests flaky.
+func scheduler(lookers int) (s sizing.Sight) {
+	if inBubble() {
+		return s
 	}
+	s.Collecting = heap.Collecting()
 	samplesMu.Lock()
 	defer samplesMu.Unlock()
 	metrics.Read(samples)
-	return int(samples[0].Value.Uint64()), int(samples[1].Value.Uint64())
+	s.Busy = int(samples[0].Value.Uint64()+samples[1].Value.Uint64()) - lookers
+	s.Outside = int(samples[2].Value.Uint64())
+	return s
+}
+
+// see shows the rule the whole state of the process, if it wants to know.
+func (g *Gate) see(now time.Duration, lookers int) {
+	if !g.rule.Curious(now) {
+		return
+	}
+	s := scheduler(lookers + int(yielding.Load()))
+	if s.Procs = runtime.GOMAXPROCS(0); !inBubble() {
+		s.CPU = cputime.Self()
+	}
+	use := heap.Read()
+	s.Collections, s.Live, s.MemoryLimit = use.Collections, use.Live, use.Limit
+	g.rule.See(now, s, g.running)
 }

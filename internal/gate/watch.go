@@ -17,9 +17,6 @@ const (
 	// firstLookAgain is the wait after a first look that found no try blocked.
 	// It doubles each time, up to lastLookAgain.
 	firstLookAgain, lastLookAgain = 200 * time.Microsecond, time.Second
-	// unexplained is how long nothing may finish, in a process too busy to show
-	// whether the tries block, before they are assumed to.
-	unexplained = 20 * time.Millisecond
 	// glances is how often one look yields, so that new tries get to run and block.
 	glances = 8
 	// sightings is how many looks in a row must find tries blocked, once many have
@@ -46,8 +43,7 @@ type watch struct {
 	looking   bool          // a goroutine is in look
 	lookAt    time.Duration // no look before this
 	lookAgain time.Duration
-	sightings int           // looks in a row that found tries blocked
-	finished  time.Duration // when a try last finished
+	sightings int // looks in a row that found tries blocked
 }
 
 // arm makes sure that the timer fires no later than it is needed. It is dropped
@@ -57,11 +53,10 @@ func (g *Gate) arm(now time.Duration) {
 	if g.line.first == nil {
 		if g.running == 0 {
 			w.stop()
-			w.lookAt, w.lookAgain, w.finished = 0, 0, never
+			w.lookAt, w.lookAgain = 0, 0
 		}
 		return
 	}
-	w.finished = min(w.finished, now)
 	due := never
 	if opens := g.opensAt(); now < opens {
 		w.closed, due = true, opens
@@ -125,11 +120,12 @@ func (g *Gate) tick(round uint64) {
 		g.bell.Add(1)
 	}
 	lo, hi := g.bounds() // GOMAXPROCS may have changed.
-	g.rule.SetBounds(now, lo, hi)
+	g.rule.SetBounds(lo, hi)
 	if g.running < g.rule.Limit() || !g.pressed() {
 		w.putOff(now)
 		return
 	}
+	g.see(now, 1)
 	g.rule.Stalled(now)
 	if g.rule.Cold() && !w.looking && now >= w.lookAt {
 		now = g.look(now)
@@ -158,7 +154,7 @@ func (w *watch) putOff(now time.Duration) {
 //
 // If fewer goroutines in the whole process want a processor than there are tries
 // in flight, some of those tries are blocked. It must be so twice in a row, since
-// a try that computes also blocks now and then, on a lock or the collector.
+// a try that computes also blocks now and then, on a lock.
 func (g *Gate) look(now time.Duration) time.Duration {
 	w := &g.watch
 	w.looking = true
@@ -171,16 +167,9 @@ func (g *Gate) look(now time.Duration) time.Duration {
 			runtime.Gosched()
 			yielding.Add(-1)
 		}
-		lookers := 1 + int(yielding.Load())
-		running, runnable := goroutines()
-		busy := running + runnable - lookers
+		sight := scheduler(1 + int(yielding.Load()))
 		now = g.lock()
-		switch {
-		case g.running < held || !g.pressed() || g.meter.succeeded > finished+uint64(held):
-			seen = 0
-		case busy < held, busy >= held+runtime.GOMAXPROCS(0) && w.finished != never && now-w.finished >= unexplained:
-			seen++
-		default:
+		if seen++; !sight.Waiting(held) || g.running < held || !g.pressed() || g.meter.succeeded > finished+uint64(held) {
 			seen = 0
 		}
 	}

@@ -2,112 +2,86 @@ package sizing
 
 import "math"
 
-// Latency far above the baseline has three causes, which call for three answers.
-// Slower items: stay. A queue of our own that still buys goodput: grow. A queue
-// shared with other limiters: shrink, although each would gain by growing.
-
+// These are logarithms of ratios.
 const (
-	// A pooled gain surely under gainLoad blames the load, and one surely over gainItems
-	// the items. One of k equal neighbours measures 1 - 1/k.
-	gainLoad, gainItems = 0.92, 0.85
-	// memory is the weight that pooled trials keep when another is added.
-	memory = 0.8
-	// deepCut is a cut, to under a third, that must have lowered latency for cuts to go on.
-	deepCut = 1.2
+	// longQueue is the rise of latency, nearly twofold, at which a queue may be a shared one.
+	longQueue = 0.6
+	// shortQueue is a rise that nobody need give way for.
+	shortQueue = 0.15
+	// aimedQueue is enough for a limit with no queue to round up to the next in an advice.
+	aimedQueue = 0.1
+	// yield is the most of its rate that a limiter gives up before the others follow.
+	yield = 0.3
+	// dispersed is the gain of rate, over threefold, which shows that the others have gone.
+	dispersed = 1.2
 )
 
-// A blame pools the gains of trials made at such a latency. Neighbours make any one
-// of them unreliable, because their own trials move the latency too.
-type blame struct{ weight, sum float64 }
+// smallLimit is never given up. Its latencies are too few to tell, and it fills no queue.
+const smallLimit = 8
 
-func (b blame) with(gain, gainErr float64) blame {
-	w := 1 / (gainErr*gainErr + 9*leastNoise)
-	return blame{memory*b.weight + w, memory*b.sum + w*min(max(gain, 0.5), 1.4)}
+// neighbours keeps limiters that share one queue from filling it. Each of them gains by
+// growing, at the others' expense, so the belief alone would take them all to the ceiling.
+// Once the queue is long, the advice is to shrink as far as the rate of successes allows.
+// If the others do the same, the queue drains and all keep their rates. If there are no
+// others, the rate falls, and the shrinking stops at that.
+//
+// This is the only place that remembers a latency. Its latencies, loads and rates are logarithms.
+type neighbours struct {
+	latency, variance float64 // a Kalman filter over the bins, whatever their load
+	load              float64 // as that filter weighs them
+	least             float64 // the lowest that latency has surely been under, slowly rising
+	rate, peak        float64 // successes a second, and the highest such rate, slowly sinking
+	uneven, tries     float64 // the observations' sums, fading
+	entered           float64 // the peak as the crowd came
+	crowded           bool
 }
 
-// doubted returns b with at least the given standard error.
-func (b blame) doubted(err float64) blame {
-	keep := min(1, 1/(err*err*b.weight))
-	return blame{keep * b.weight, keep * b.sum}
+// A crowd is what neighbours has to tell the belief.
+type crowd struct {
+	present  bool
+	unqueued float64 // the logarithm of latency without the queue
+	share    float64 // the limit that gives way
 }
 
-func (b *blame) fade() { b.weight, b.sum = memory*b.weight, memory*b.sum }
-
-// load reports whether the load is surely a cause.
-func (b blame) load() bool { return b.weight > 0 && b.sum/b.weight+1.5/math.Sqrt(b.weight) < gainLoad }
-
-// items reports whether the load surely has little to do with it.
-func (b blame) items() bool {
-	return b.weight > 0 && b.sum/b.weight-1.5/math.Sqrt(b.weight) > gainItems
-}
-
-// company is what tells of neighbours.
-type company struct {
-	blame blame
-	tried finding // the last trial that failed, until it is weighed
-
-	// deepGain is the mean gain, lately, of steps up into a long queue. Such a step gains
-	// nothing if the queue is all ours, and takes from the neighbours if it is not.
-	deepGain  float64
-	deepSteps int
-
-	calm      int     // measurements in a row that agreed with the one before
-	surprises float64 // shifts of latency, lately
-
-	retreatFrom int   // the limit before the cuts that are under way for latency's sake; 0: none
-	retreatRef  point // and its measurement
-}
-
-// alone reports whether latency has been steady for long enough to rule out neighbours.
-func (c *company) alone() bool { return float64(c.calm) >= 4+3*c.surprises }
-
-// stepDeep records such a step.
-func (c *company) stepDeep(gain float64) {
-	c.deepSteps = min(c.deepSteps+1, 3)
-	c.deepGain += (min(max(gain, -0.2), 1) - c.deepGain) / float64(c.deepSteps)
-}
-
-// sole reports whether our own load seems to be enough to saturate the downstream.
-func (c *company) sole() bool { return c.deepSteps > 0 && c.deepGain < 0.22 }
-
-// crowd reports whether steps into a long queue keep gaining, as they do among neighbours.
-func (c *company) crowd() bool { return c.deepSteps > 1 && c.deepGain > 0.4 }
-
-// restless reports whether latency has often shifted by itself.
-func (c *company) restless() bool { return c.surprises >= 3 }
-
-// weigh sets the last trial against the measurements before and after it, which cancels drift.
-func (s *search) weigh(after point) {
-	f := s.tried
-	s.tried = finding{}
-	if f.step == 0 || max(s.excess(s.ref), s.excess(f.point)) < 0 {
+func (n *neighbours) see(o observation) {
+	const (
+		drift              = 0.08 // of latency, from one bin to the next
+		rise, follow, sink = 0.003, 0.2, 0.03
+	)
+	n.uneven, n.tries = 0.8*n.uneven+o.uneven, 0.8*n.tries+o.tries-1
+	if n.variance == 0 {
+		n.latency, n.variance, n.load = o.latency, o.variance, o.startLoad
+		n.least, n.rate, n.peak = o.latency+2*math.Sqrt(o.variance), n.load-n.latency, n.load-n.latency
 		return
 	}
-	change := after.cost - s.ref.cost
-	gain := 1 - (f.cost-(s.ref.cost+after.cost)/2)/(f.load-s.ref.load)
-	variance := f.err*f.err + max(s.ref.err*s.ref.err/2+1.5*s.noise, change*change/2)
-	s.blame = s.blame.with(gain, math.Sqrt(variance)/f.step)
-}
-
-// foreign is the latency that would remain without our own load, over base.
-func (s *search) foreign(f finding) float64 {
-	return f.gain * math.Sqrt(s.queued(f.point)*s.queued(s.ref))
-}
-
-// ownQueue reports whether latency has risen with our load alone, and from the start,
-// as Amdahl's law has it. A flat stretch and then a bend is not that.
-func (s *search) ownQueue(f finding) bool {
-	foreign := s.foreign(f) * (1 - 0.7*min(f.gainErr/f.gain, 0.3))
-	slope := (s.queued(f.point) - 1) / math.Exp(f.load)
-	return s.alone() && foreign <= slack*math.Exp(s.baseErr/2) && slope < 1.5*s.slope
-}
-
-// retreating reports whether cuts for latency's sake may go on. Neighbours that do the
-// same bring the latency down. If it stays up through a deep cut, they are not the cause.
-func (s *search) retreating(f finding) bool {
-	if s.retreatFrom == 0 {
-		s.retreatFrom, s.retreatRef = s.home, s.ref
+	v, miss := n.variance+drift*drift, o.latency-n.latency
+	if miss*miss > 9*(v+o.variance) {
+		v += miss * miss // a jump
 	}
-	cut := s.retreatRef.load - f.load
-	return cut < deepCut || s.retreatRef.cost-f.cost > (1-gainItems)*cut
+	gain := v / (v + o.variance)
+	n.latency, n.variance, n.load = n.latency+gain*miss, gain*o.variance, n.load+gain*(o.startLoad-n.load)
+	surely := n.latency + 2*math.Sqrt(n.variance)
+	if !n.crowded {
+		n.least += rise * (surely - n.least)
+	}
+	n.rate += follow * (n.load - n.latency - n.rate)
+	// A rate that does not come back shows that less of the latency was a queue.
+	lost := sink * max(0, n.peak-n.rate)
+	n.peak, n.least = max(n.rate, n.peak-lost), min(surely, n.least+lost/2)
 }
+
+func (n *neighbours) crowd() crowd {
+	// A wait in a queue is the sum of many tries, so it evens out latencies. If they
+	// still vary much, the queue cannot be long.
+	longest := math.Log(0.45 / math.Sqrt((n.uneven+1.2)/(n.tries+4)))
+	queue := min(n.latency-n.least, longest)
+	if !n.crowded {
+		n.entered = n.peak
+	}
+	n.crowded = longest > shortQueue && n.rate < n.entered+dispersed && (n.crowded || queue > longQueue)
+	share := math.Exp(n.peak + n.latency + max(aimedQueue-queue, -yield))
+	return crowd{n.crowded, n.latency - queue, max(share, smallLimit)}
+}
+
+// served is how many of our tries the downstream works on at once, by Little's law.
+func (n *neighbours) served() float64 { return math.Exp(n.rate + n.least) }

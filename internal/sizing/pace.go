@@ -8,139 +8,90 @@ import (
 const (
 	// longestGap is the slowest pace. Slower downstreams must say when to come back.
 	longestGap = time.Second
-	// usualRefusals is a share of refused tries that a fitting wall stays under.
-	usualRefusals = 0.02
-	// A lone refusal slows the pace by one in slowBy, and quickenAfter successes quicken
-	// it by quickenBy. At a cap the two balance, with about 1.5% of tries refused.
-	slowBy, quickenBy, quickenAfter = 24, 0.01, 16
-	// steadySteps is how many such steps pass unrefused before they begin to widen.
-	steadySteps = 8
+	// margin is how far under the accepted rate a pace begins, in logarithms.
+	margin = 0.06
+	// A pace passes that rate, and risks a refusal, after cycleTries starts or cycleTime.
+	cycleTries, cycleTime = 64, 10 * time.Second
+	// A rate is well founded once it rests on so many tries.
+	foundedTries = 16
 )
 
-// A pace spaces the starts. It answers a cap on requests a second, which no number
-// of places fits: even one may be too many, and a burst allowance hides the excess
-// for a while. The sign of such a cap is that a wall does not keep refusals rare.
+// A pace spaces the starts. It answers a cap on tries a second, which no number of places
+// fits: even one may be too many, and an allowance for bursts hides the excess for a while.
+//
+// At each refusal that allowance is spent. So what was accepted between refusals is
+// exactly what the downstream keeps up with. The pace begins a little under that rate and
+// passes it, ever more quickly, until it is refused again or binds no more.
 type pace struct {
-	gap  time.Duration // 0: none
-	run  run
-	cut  cut
-	edge time.Duration // gap as the last refusal left it
+	gap time.Duration // 0: none
 
-	heavy int // runs in a row with more than the usual refusals
-	above int // runs in a row, under a pace, that began above all that was served
+	older, newer window  // each runs from a refusal until now
+	rate, proof  float64 // accepted tries a second as of the last refusal, and how many showed that
 
-	steps   int // quickenings since the last refusal
-	stepped time.Duration
-	counted int // successes since the last of either
+	seen, lag time.Duration // when the last refusal came, and what it took; 0: none
+	last      time.Duration // the last refusal that set the pace
+	starts    float64       // since then
 }
 
-// A run is the refusals that come within a round of tries, and the successes after them.
-type run struct {
-	began               time.Duration
-	refusals, successes int
-	usual               float64       // refusals that the successes before it excuse
-	before              time.Duration // the time between those successes
-	level               int32         // the most in flight at which a success started
+type window struct {
+	began            time.Duration
+	starts, refusals float64
 }
 
-// A cut is one slowing of the pace. Tries that started before it still come back
-// refused, and tell what share of the old pace was too much.
-type cut struct {
-	at, first time.Duration // when it began, and when its first refused try did
-	from      time.Duration // the gap before it
-	refusals  float64
-	doubt     float64 // accepted tries that are assumed beside those seen
+// progress is about 1 when the next refusal is due. Little evidence is soon outgrown.
+func (p *pace) progress(now time.Duration) float64 {
+	since := (now - p.last).Seconds()
+	return min(max(p.starts/(min(p.proof, p.cycle())+0.5), since/cycleTime.Seconds()), since/p.lag.Seconds())
 }
 
-func (p *pace) count(t Ticket, tries int) {
-	p.run.successes, p.counted = p.run.successes+tries, p.counted+tries
-	p.run.level = max(p.run.level, t.inFlight)
+// cycle is longer where many tries leave before a refusal comes back.
+func (p *pace) cycle() float64 { return cycleTries + 8*min(p.rate*p.lag.Seconds(), 256) }
+
+func (p *pace) start(now time.Duration) {
+	p.older.starts++
+	p.newer.starts++
+	if p.starts++; p.gap > 0 {
+		p.set(now)
+	}
 }
 
-// countRefusal files a refusal in its run.
-func (r *Rule) countRefusal(now time.Duration, t Ticket) {
-	p := &r.wall.pace
-	// A slow refusal of a try that began under an earlier wall is no news about this one.
-	late := p.gap == 0 && t.Start < r.wall.moved && (now-t.Start).Seconds() > r.typical
-	if last := p.run; last.successes > 0 && float64(last.successes) >= r.pressure() && !late {
-		if p.above++; t.inFlight <= last.level || p.gap == 0 {
-			p.above = 0
-		}
-		if float64(last.refusals) <= last.usual {
-			p.heavy = 0
-		}
-		p.run = run{began: now, usual: usualRefusals * float64(last.successes), before: (now - last.began) / time.Duration(last.successes)}
-		if r.wall.rise > 0 {
-			p.run.usual++ // The wall's step past a refusal has its answer.
+func (p *pace) set(now time.Duration) {
+	x := p.progress(now)
+	if p.gap = 0; x < 10 {
+		gap := math.Exp(margin-min(2*margin*x*x*x*x, 0.7*x)) / p.rate
+		p.gap = max(1, time.Duration(min(gap, longestGap.Seconds())*float64(time.Second)))
+	}
+}
+
+// count files a refusal, whatever its cause.
+func (p *pace) count(now time.Duration, t Ticket) {
+	for _, w := range [...]*window{&p.older, &p.newer} {
+		if p.lag == 0 || now-p.seen > 3*cycleTime {
+			*w = window{began: now}
+		} else if t.Start >= w.began {
+			w.refusals++
 		}
 	}
-	if p.run.refusals++; p.run.refusals == int(p.run.usual)+1 {
-		p.heavy++
+	p.seen, p.lag = now, max(now-t.Start, 1)
+	if n := p.newer; n.starts >= p.cycle() || n.refusals >= 4 && now-n.began > 4*p.lag {
+		p.older, p.newer = n, window{began: now}
 	}
 }
 
-// slowPace deals with a refusal, and reports whether the pace is now in charge.
-func (r *Rule) slowPace(now time.Duration, t Ticket) bool {
-	p := &r.wall.pace
-	r.countRefusal(now, t)
-	switch {
-	case p.gap == 0 && (p.heavy < 3 || r.typical == 0):
-		return false
-	case p.gap == 0:
-		// Err on the quick side: slowing takes less time than quickening.
-		r.wall.episode, p.cut = episode{}, cut{}
-		p.gap = min(p.run.before, time.Duration(r.typical/float64(r.limit)*float64(time.Second)))
-		p.gap = max(p.gap, 1)
-	case p.above >= 3:
-		p.gap, p.heavy, r.wall.episode = 0, 0, episode{} // It is a limit on tries at once after all.
-		return false
-	}
-	c := &p.cut
-	if t.Start >= c.at || c.from == 0 {
-		served := p.counted + p.steps*quickenAfter
-		*c = cut{at: now, first: t.Start, from: p.gap, doubt: float64(min(4+2*served, slowBy))}
-	}
-	c.refusals++
-	tries := max(c.refusals, float64(t.Start-c.first)/float64(c.from)+1)
-	gap := float64(c.from) * (tries + c.doubt) / (tries - c.refusals + c.doubt)
-	// The allowance was spent when the last run began and is spent now, so the downstream
-	// can keep up the pace in between. Only an outage, or a lower cap, calls for less.
-	shown, least := float64(p.run.before), float64(c.from)*(1+1.0/slowBy)
-	if p.run.usual >= 1 {
-		gap = min(max(gap, min(shown, float64(p.edge))), shown*1.02)
-	}
-	r.setPace(now, max(min(max(gap, least), 4*shown), float64(p.gap)))
-	p.edge = p.gap
-	p.steps, p.stepped, p.counted, r.wall.clean = 0, now, 0, 0
-	return true
-}
+// slack reports whether the pace is absent, or long past the rate that it came from.
+func (p *pace) slack(now time.Duration) bool { return p.gap == 0 || p.progress(now) > 2 }
 
-// quickenPace speeds up, and by more the longer nothing is refused.
-func (r *Rule) quickenPace(now time.Duration, pressed bool) {
-	p := &r.wall.pace
-	if p.counted < max(quickenAfter, int(r.pressure())/2) {
-		return
-	}
-	kept := now-p.stepped < 2*p.gap*time.Duration(p.counted)+time.Duration(2*r.typical*float64(time.Second))
-	p.stepped, p.counted = now, 0
-	switch {
-	case !pressed || !r.mayGrow():
-	case p.steps > 3*steadySteps && (!kept || r.pressure() >= float64(r.max)):
-		r.dropWall(now) // Something else sets the pace by now.
-	default:
-		p.steps++
-		r.setPace(now, float64(p.gap)*(1-min(0.2, quickenBy*math.Exp2(float64(max(0, p.steps-steadySteps))/3))))
-	}
-}
+// loosen skips the slow part of the cycle.
+func (p *pace) loosen() { p.starts = 1.5 * min(p.proof, p.cycle()) }
 
-// setPace also gives the tries enough places that only the pace holds them back.
-func (r *Rule) setPace(now time.Duration, gap float64) {
-	w := &r.wall
-	w.pace.gap = time.Duration(min(max(gap, 1), float64(longestGap)))
-	w.at = int(min(2*r.typical/w.pace.gap.Seconds()+2, float64(r.max)))
-	if w.at > r.limit && !r.mayGrow() {
-		w.at = r.limit
+// slow sets the pace by the last refusal, and returns by how much that lowered a well founded rate, in logarithms.
+func (p *pace) slow(now time.Duration) (fall float64) {
+	before, founded := p.rate, p.gap > 0 && p.proof > foundedTries
+	p.last, p.starts, p.proof = now, 0, p.older.starts-p.older.refusals
+	p.rate = (p.proof + 0.5) / (now - p.older.began + p.lag).Seconds()
+	p.set(now)
+	if !founded || p.proof < p.older.refusals {
+		return 0
 	}
-	w.found = w.at
-	r.hold(now, w.at)
+	return min(math.Log(before/p.rate), 2*margin)
 }

@@ -1,11 +1,16 @@
 // Package sizing decides how many tries should run at once.
 //
-// It is pure: it reads no clock and starts no goroutine. The caller reports when
-// tries start and finish, and reads back a limit. docs/sizing.md explains the
-// method; the tests run it through simulated downstreams in virtual time.
+// The limit is the lowest of a few bounds that share no state: what latency shows
+// (latency.go), what errors show (refusals.go), and what the host's processors and
+// memory allow (processors.go, memory.go). docs/sizing.md explains the method.
+//
+// The package is pure: it reads no clock and starts no goroutine. The caller reports
+// when tries start and finish, and reads back a limit.
 package sizing
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 	"time"
 )
@@ -14,12 +19,11 @@ const (
 	// Wave is the limit that tries get on no other evidence than that they block,
 	// so that a small fan-out leaves together.
 	Wave = 32
-	// stallAfter is how long nothing may finish before the limit grows by one.
+	// stallAfter is how long nothing may finish before the limit grows by one. It
+	// doubles at every second step, up to 32 times, since the tries may only be long.
 	stallAfter = time.Second
-	// silence is a time with no finish, in typical latencies, that no queue explains.
-	silence = 4
-	// A downstream was frozen if nothing finished for so many slow latencies, and at least so long.
-	freeze, shortestFreeze = 8, 10 * shortest
+	// unbounded is the value of a bound that has nothing against any limit.
+	unbounded = math.MaxInt32
 )
 
 // An Outcome is how a try ended.
@@ -31,72 +35,50 @@ const (
 	Success
 	Failure
 	Refusal // marked as overloaded
+	Timeout // ended by a deadline, of which it may have had only the rest
 )
 
 // A Ticket ties the end of a try to its start.
 type Ticket struct {
-	Start    time.Duration
-	cohort   uint32 // 0: belongs to none
-	inFlight int32
-	timed    bool // it is counted in Rule.timed
-	pioneer  bool // among the first of its cohort
+	Start time.Duration
+	area  float64 // bins.area at that time
+	bin   uint32  // 0: it is in none
+	load  int32   // tries in flight at that time, this one included
+	known int32   // the highest load that the downstream was known to take by then
 }
 
 // A Result is the end of a try, or of a run of quick successes timed together.
 type Result struct {
 	Outcome  Outcome
-	Tries    int  // at least 1
-	InFlight int  // tries in flight, this one included
-	Pressed  bool // items are waiting for a place
+	Tries    int           // at least 1
+	InFlight int           // tries in flight, this one included
+	Pressed  bool          // items have waited for a place meanwhile
+	Again    bool          // the item had been refused before
+	Pause    time.Duration // asked for with a refusal; no try starts meanwhile
 }
-
-type phase uint8
-
-const (
-	ramping phase = iota // doubling until latency rises
-	holding              // measuring the resting limit
-	trying               // measuring another limit, to compare the two
-)
 
 // A Rule finds the fewest places that give about the highest rate of successes.
 // It is not safe for concurrent use.
 type Rule struct {
 	min, max, limit int
-	host            Host
 
-	phase   phase
-	why     reason
-	blocked bool // tries have been seen to block
-	bent    bool // latency or refusals have been seen to rise with the load
+	latency    latency
+	refusals   refusals
+	processors processors
+	memory     memory
 
-	cohort   cohort
-	inFlight int
-	timed    int           // those of them that are between Start and Finish
+	timed    int           // tries between Start and Finish
+	usual    time.Duration // the mean time of a success, lately; 0: none yet
+	slowest  time.Duration // the longest time of a try, lately
 	progress time.Duration // when a try last finished, or the limit last grew for want of that
-	stalled  bool          // the latter
-	eldest   Ticket        // the try that started when there was no other, while it runs
-	heard    time.Duration // when a try last finished
-	thawed   time.Duration // when the last freeze ended
-	slowest  float64       // seconds that a slow success took lately
-	typical  float64       // seconds that a success took lately; 0: none yet
-
-	ramp   ramp
-	search search
-	wall   wall
+	stalls   int           // such steps since a try finished
 }
 
-// A Host is the process in which the tries run.
-type Host interface {
-	// Tight reports whether memory is short. The limit does not grow meanwhile.
-	Tight() bool
-	// Runnable is the number of goroutines that wait for a processor.
-	Runnable() int
-}
-
-// Init makes the zero Rule start at the given limit, and stay within lo and hi.
-func (r *Rule) Init(lo, hi, start int, host Host) {
-	r.min, r.max, r.limit, r.host = lo, hi, min(max(start, lo), hi), host
-	r.wall, r.search.baseline, r.cohort.id = newWall(), newBaseline(), 1
+// Init makes the zero Rule stay within lo and hi, on a host with so many processors.
+func (r *Rule) Init(lo, hi, procs int) {
+	r.min, r.max, r.processors.count = lo, hi, procs
+	r.refusals = newRefusals()
+	r.settle()
 }
 
 // Limit is the number of tries that may run at once.
@@ -104,148 +86,112 @@ func (r *Rule) Limit() int { return r.limit }
 
 // Gap is the least time between two starts. It is 0 unless the downstream
 // seems to cap the requests a second.
-func (r *Rule) Gap() time.Duration { return r.wall.pace.gap }
+func (r *Rule) Gap() time.Duration { return r.refusals.pace.gap }
 
 // Fixed reports whether the bounds leave nothing to decide.
 func (r *Rule) Fixed() bool { return r.min == r.max }
 
-// Cold reports whether a call of Blocked would raise the limit.
-func (r *Rule) Cold() bool { return !r.blocked && r.wall.at == 0 && r.limit < min(Wave, r.max) }
+// Cold reports whether the limit is low only because tries have not been seen to wait.
+func (r *Rule) Cold() bool { return !r.processors.spare && r.limit < r.max }
 
 // SetBounds moves the bounds and keeps what has been learned.
-func (r *Rule) SetBounds(now time.Duration, lo, hi int) {
-	if lo == r.min && hi == r.max {
-		return
+func (r *Rule) SetBounds(lo, hi int) {
+	if r.min, r.max = lo, hi; r.Fixed() {
+		r.refusals = newRefusals()
 	}
-	wasFixed, wasCapped := r.Fixed(), r.limit == r.max
-	r.min, r.max = lo, hi
-	switch limit := r.clamp(r.limit); {
-	case r.Fixed():
-		r.limit, r.wall = lo, newWall()
-	case wasFixed:
-		*r = Rule{min: lo, max: hi, limit: limit, host: r.host, wall: newWall(),
-			cohort: r.cohort, inFlight: r.inFlight, timed: r.timed, progress: now, search: search{baseline: newBaseline()}}
-		r.startRamp(now)
-	case limit != r.limit:
-		r.hold(now, limit)
-	case wasCapped && !r.bent:
-		r.blocked = r.blocked && r.limit >= Wave
-		if r.phase != ramping {
-			r.startRamp(now)
-		}
-	}
+	r.settle()
+}
+
+func (r *Rule) settle() {
+	r.limit = max(r.min, min(r.max, r.latency.bound(), r.refusals.bound(), r.processors.bound(), r.memory.bound()))
 }
 
 // Start records that a try begins, making inFlight in all.
 func (r *Rule) Start(now time.Duration, inFlight int) Ticket {
-	t := Ticket{Start: now, inFlight: int32(min(inFlight, math.MaxInt32))}
+	t := Ticket{Start: now, load: int32(min(inFlight, unbounded))}
 	if r.Fixed() {
 		return t
 	}
-	r.observe(now, inFlight)
-	r.timed++
-	t.timed = true
-	r.cohort.join(&t, r.limit)
-	r.ramp.join(t)
 	if inFlight == 1 {
-		r.progress, r.eldest = max(r.progress, now), t
+		r.progress = max(r.progress, now)
 	}
+	r.timed++
+	r.latency.start(now, &t, r.limit)
+	r.refusals.start(now, &t, r.usual)
+	r.settle()
 	return t
 }
 
 // Finish records the end of what Start began, and may change the limit.
 func (r *Rule) Finish(now time.Duration, t Ticket, res Result) {
-	if !r.Fixed() {
-		r.observe(now, res.InFlight-1)
-	}
-	if t.timed {
+	if t.bin != 0 {
 		r.timed--
 	}
-	if r.Fixed() {
+	took := max(now-t.Start, 1) / time.Duration(res.Tries)
+	if res.Outcome == Timeout {
+		if res.Outcome = Failure; took < r.usual {
+			res.Outcome = Void // It never had the time that it needed.
+		}
+	}
+	r.latency.finish(now, t, res, took > r.usual)
+	if res.Outcome == Void || r.Fixed() {
 		return
 	}
-	seconds := max(now-t.Start, 1).Seconds()
-	sample := res
-	if res.Outcome != Void && r.frozen(now, t, res) {
-		sample.Outcome = Void
-	}
-	r.cohort.leave(t, seconds, sample)
-	r.ramp.leave(t, seconds, sample)
-	if t == r.eldest {
-		r.eldest = Ticket{}
-	}
-	if res.Outcome == Void {
-		return
-	}
-	r.progress, r.heard, r.stalled = max(r.progress, now), now, false
-	if now-r.cohort.began >= shortest/8 {
-		r.cohort.glance(r.host.Runnable, r.limit)
-	}
+	r.progress, r.stalls = max(r.progress, now+res.Pause), 0
+	r.slowest = max(took, r.slowest-r.slowest/100)
 	switch res.Outcome {
 	case Success:
-		each := seconds / float64(res.Tries)
-		if r.typical == 0 {
-			r.typical = each
-		}
-		if sample.Outcome != Void {
-			r.typical += (each - r.typical) / 16
-		}
-		r.slowest = max(seconds, r.slowest*0.99)
-		r.served(now, t, res)
-	case Refusal:
-		r.refused(now, t, res, true)
+		r.usual = cmp.Or(r.usual, took)
+		r.usual += (took - r.usual) / 16
+		r.refusals.succeeded(now, t, res)
 	case Failure:
-		if r.quick(now, seconds) {
-			r.refused(now, t, res, false)
-		}
+		r.refusals.failed(now, t, res, r.usual)
+	case Refusal:
+		r.refusals.refuse(now, t, res, r.usual)
 	}
-	switch r.phase {
-	case ramping:
-		r.judgeRamp(now)
-	case holding:
-		if r.Gap() == 0 {
-			r.judgeHold(now)
-		}
-	case trying:
-		r.judgeTrial(now)
-	}
+	r.latency.decide(now, r.limit, r.max, res.Pressed)
+	r.settle()
 }
 
-// frozen reports whether a try sat through a time in which the downstream did nothing
-// at all. Its latency is no sample. If tries have become that slow, the next round shows it.
-func (r *Rule) frozen(now time.Duration, t Ticket, res Result) bool {
-	quiet := now - max(r.heard, t.Start)
-	if quiet > shortestFreeze && quiet.Seconds() > freeze*r.slowest && r.ramp.over && res.InFlight > 1 {
-		r.thawed = now
-		r.move(now, r.limit)
+// Curious reports whether it is time for another call of See.
+func (r *Rule) Curious(now time.Duration) bool { return !r.Fixed() && r.processors.due(now) }
+
+// See takes in the state of the process, while inFlight tries hold a place.
+func (r *Rule) See(now time.Duration, s Sight, inFlight int) {
+	r.memory.see(now, s, inFlight, r.usual)
+	switch worth := r.processors.see(now, s, inFlight, inFlight >= r.limit, r.usual); {
+	case worth > 0:
+		r.wake(now, worth)
+	case !r.processors.spare:
+		r.latency.sleep()
 	}
-	return t.Start < r.thawed
+	r.settle()
 }
 
 // Blocked reports that the tries in flight leave processors idle while items wait.
 func (r *Rule) Blocked(now time.Duration) {
-	if !r.Cold() || !r.mayGrow() {
-		return
+	if r.Cold() {
+		r.wake(now, Wave)
+		r.settle()
 	}
-	r.blocked = true
-	if r.phase != ramping {
-		r.startRamp(now)
-	}
-	r.move(now, Wave)
-	r.why = whyBlocked
+}
+
+// wake hands over from the processors to latency, which starts at the given limit.
+func (r *Rule) wake(now time.Duration, limit int) {
+	r.processors.release()
+	r.latency.wake(now, max(limit, r.limit), r.timed)
 }
 
 // StallsAt is when Stalled will act if nothing finishes first.
 func (r *Rule) StallsAt() (at time.Duration, ok bool) {
-	if r.limit >= r.max {
-		return 0, false
+	wait := stallAfter << min(r.stalls/2, 5)
+	if r.processors.full > 0 {
+		wait *= 10 // Only a try that spins can be waiting.
 	}
-	// Slow tries are not stuck tries: allow for those that are usual here.
-	usual := time.Duration(3 * r.slowest * float64(time.Second))
-	if r.stalled {
-		usual = 0
+	if r.stalls == 0 {
+		wait = max(wait, 3*r.slowest) // Slow tries are not stuck tries.
 	}
-	return r.progress + max(stallAfter, usual), true
+	return r.progress + wait, r.limit < r.max
 }
 
 // Stalled reports that items are waiting. If nothing has finished for long, the
@@ -254,65 +200,39 @@ func (r *Rule) Stalled(now time.Duration) {
 	if at, ok := r.StallsAt(); !ok || now < at {
 		return
 	}
-	r.progress, r.stalled = now, true
-	if r.mayGrow() {
-		r.limit++
-		r.search.home = min(r.search.home+1, r.max)
-		if r.wall.at > 0 {
-			r.wall.at = max(r.wall.at, r.limit)
-		}
-		r.why = whyStalled
-	}
+	r.progress, r.stalls = now, r.stalls+1
+	r.latency.allow(r.limit + 1)
+	r.refusals.allow(r.limit + 1)
+	r.processors.allow(r.limit + 1)
+	r.settle()
 }
-
-// Paused reports that no try may start before the given time, which is no stall.
-func (r *Rule) Paused(until time.Duration) { r.progress = max(r.progress, until) }
 
 // Insist adds a place for an item that cannot wait, unless more at once has been
 // seen not to help.
 func (r *Rule) Insist(now time.Duration) {
+	if r.limit >= r.max || r.processors.full > 1 {
+		return
+	}
+	if r.Cold() {
+		r.wake(now, r.limit)
+	}
+	r.latency.insist(now, r.limit, r.max)
+	r.settle()
+}
+
+// Reason tells a person why the limit is what it is.
+func (r *Rule) Reason() string {
 	switch {
-	case r.phase == trying && r.limit < r.search.home:
-		r.reject(now) // No trial is worth a refusal.
-		return
-	case r.bent && !r.ramp.over && r.wall.at == 0 && ((now-r.progress).Seconds() > silence*r.typical || r.ramp.refuted(now)):
-		r.startRamp(now) // The bend rests on quick tries alone, and a slower kind has turned up.
+	case r.Fixed():
+		return fmt.Sprintf("fixed at %d", r.limit)
+	case r.stalls > 0:
+		return "nothing has finished lately, so growing slowly"
+	case r.memory.bound() <= r.limit:
+		return r.memory.reason()
+	case r.Gap() > 0 || r.refusals.bound() <= r.limit:
+		return r.refusals.reason()
+	case !r.processors.spare:
+		return r.processors.reason()
 	}
-	// Outside the ramp only a trial sets bent, and a flood does not wait for one.
-	queues := r.phase != ramping && r.typical > mostQueued*math.Exp(r.search.base)
-	if r.bent || queues || r.limit >= r.max || !r.mayGrow() {
-		return
-	}
-	r.limit++
-	r.search.home = max(r.search.home, r.limit)
-	r.why = whyDemand
-}
-
-func (r *Rule) observe(now time.Duration, inFlight int) {
-	r.cohort.observe(now, min(r.inFlight, r.limit), min(r.timed, r.limit))
-	r.inFlight = inFlight
-}
-
-func (r *Rule) mayGrow() bool {
-	if r.host.Tight() {
-		r.why = whyMemory
-		return false
-	}
-	return true
-}
-
-// top is the highest limit that the bounds and past refusals allow.
-func (r *Rule) top() int {
-	if r.wall.at > 0 {
-		return max(r.min, min(r.max, r.wall.at))
-	}
-	return r.max
-}
-
-func (r *Rule) clamp(limit int) int { return min(max(limit, r.min), r.top()) }
-
-// move sets the limit and begins a cohort under it.
-func (r *Rule) move(now time.Duration, limit int) {
-	r.limit = r.clamp(limit)
-	r.cohort = cohort{id: max(r.cohort.id+1, 1), began: now, seen: now}
+	return r.latency.reason(r.limit, r.max)
 }

@@ -1,155 +1,211 @@
 package sizing
 
 import (
+	"cmp"
 	"math"
 	"time"
 )
 
-// A downstream answers a try as it starts. load counts the tries of all its
-// users that are in flight, this one included.
-type downstream func(now time.Duration, load int) (time.Duration, Outcome)
+// A downstream takes a try, and sooner or later ends it.
+type downstream func(t *try)
 
-// A scenario is a downstream, its users, and what the best fixed count gets from it.
+// A scenario is a downstream and its users.
 type scenario struct {
 	name    string
 	serve   downstream
-	length  time.Duration
-	warmUp  time.Duration                // the part of length that is not scored
-	users   int                          // limiters that share it
-	compute bool                         // tries never block
-	hogs    int                          // other goroutines that always wait for a processor
-	supply  func(now time.Duration) bool // whether items wait; nil: always
-	tight   func() bool                  // nil: memory is never short
+	items   int           // of a whole job; 0: they never run out
+	length  time.Duration // of a run whose items never run out
+	warmUp  time.Duration // the part of length that is not scored
+	users   int           // limiters that share it
+	compute bool          // tries never block
+	hogs    int           // other goroutines that always want a processor
 
-	best   float64 // successes a second
-	enough float64 // tries in flight that it takes
-	errors float64 // share of tries that fail at any load
+	supply func(now time.Duration) bool // whether the items that never run out are there; nil: always
+	batch  int                          // a whole job comes so many at a time; 0: all at once
+	gap    time.Duration                // from the end of a batch to the next; it is not scored
 }
 
-// A score is how the rule did, over all users.
-type score struct {
-	goodput  float64 // share of the best
-	inFlight float64 // mean, over twice what is enough plus 2
-	refused  float64 // share of tries, beyond those that fail at any load
+// A tally is what a run did, over all users.
+type tally struct {
+	took              time.Duration // the part that is scored
+	successes, errors float64
+	lost              int // items of a whole job that might have succeeded, and did not
+	inFlight          float64
 }
 
 const (
 	simProcs   = 2
 	simCeiling = 256
+	// simTries is how often an item of a whole job is tried while it is refused.
+	simTries = 9
 )
+
+// A simulation runs a scenario in virtual time.
+type simulation struct {
+	scenario
+	tally
+	now    time.Duration
+	events minHeap[func()]
+	load   int // tries in flight
+	users  []*user
+	come   int // items of a whole job that have come
+	ended  int // and ended
+	idle   time.Duration
+}
 
 // A user plays the part of the gate and its workers.
 type user struct {
 	Rule
+	sim     *simulation
 	running int
-	paced   time.Duration
+	next    int    // the next new item
+	due     []*try // refused tries whose pause is over
+	opens   time.Duration
 	wakeAt  time.Duration
+	lookIn  time.Duration
 }
 
-type host struct {
-	tight    func() bool
-	runnable func() int
+// A try is one attempt at an item.
+type try struct {
+	*simulation
+	user     *user
+	item     int
+	refusals int
+	ticket   Ticket
+	bad      bool          // it fails at any load
+	pause    time.Duration // asked for with a refusal
 }
 
-func (h host) Tight() bool   { return h.tight() }
-func (h host) Runnable() int { return h.runnable() }
+func (s *simulation) after(d time.Duration, do func()) { s.events.push(s.now+max(d, 1), do) }
 
-type event struct {
-	at      time.Duration
-	user    *user
-	ticket  Ticket
-	outcome Outcome // Void: only a wake-up
+// end ends t after the given time.
+func (t *try) end(took time.Duration, outcome Outcome) {
+	t.after(took, func() { t.user.finish(t, outcome) })
 }
 
-// simulate runs s in virtual time from cold. watch, if not nil, sees every event.
-func simulate(s scenario, watch func(now time.Duration, users []*user)) score {
-	if s.tight == nil {
-		s.tight = func() bool { return false }
+// simulate runs s from cold, with a limit from lo to hi. watch, if not nil, sees every event.
+func simulate(s scenario, lo, hi int, watch func(*simulation)) tally {
+	sim := &simulation{scenario: s, come: cmp.Or(s.batch, s.items)}
+	for range max(s.users, 1) {
+		u := &user{sim: sim}
+		u.Init(lo, hi, simProcs)
+		sim.users = append(sim.users, u)
+		u.fill()
 	}
-	var (
-		now        time.Duration
-		events     minHeap[event]
-		load       int
-		area       float64
-		good, bad  float64
-		users      = make([]*user, max(s.users, 1))
-		hasItems   = func() bool { return s.supply == nil || s.supply(now) }
-		schedule   = func(e event) { events.push(e.at, e) }
-		wakeLatest = func(u *user, at time.Duration) {
-			if u.wakeAt <= now || at < u.wakeAt {
-				u.wakeAt = at
-				schedule(event{at: at, user: u})
-			}
-		}
-	)
-	runnable := func() int {
-		if s.compute {
-			return max(0, load-simProcs)
-		}
-		return s.hogs
+	end, area := s.length, 0.0
+	if s.items > 0 {
+		end = math.MaxInt64
 	}
-	fill := func(u *user) {
-		if !hasItems() {
-			wakeLatest(u, now+s.length/1000)
-			return
-		}
-		for u.running < u.Limit() {
-			if now < u.paced {
-				wakeLatest(u, u.paced)
-				return
-			}
-			u.running++
-			load++
-			u.paced = now + u.Gap()
-			took, outcome := s.serve(now, load)
-			schedule(event{now + max(took, 1), u, u.Start(now, u.running), outcome})
-		}
-		if u.Cold() && !s.compute {
-			wakeLatest(u, now+10*time.Microsecond)
-		} else if at, ok := u.StallsAt(); ok && u.wakeAt <= now {
-			wakeLatest(u, max(at, now+1))
-		}
-	}
-	for i := range users {
-		users[i] = new(user)
-		users[i].Init(1, simCeiling, simProcs, host{s.tight, runnable})
-		fill(users[i])
-	}
-	for {
-		e := events.pop()
-		area += float64(load) * float64(max(0, min(e.at, s.length)-max(now, s.warmUp)))
-		if now = e.at; now > s.length {
+	for s.items == 0 || sim.ended < s.items {
+		at := sim.events[0].at
+		area += float64(sim.load) * float64(max(0, min(at, end)-max(sim.now, s.warmUp)))
+		if sim.now = min(at, end); at > end {
 			break
 		}
-		u := e.user
-		if e.outcome != Void {
-			u.Finish(now, e.ticket, Result{e.outcome, 1, u.running, hasItems()})
-			u.running--
-			load--
-			switch {
-			case now <= s.warmUp:
-			case e.outcome == Success:
-				good++
-			default:
-				bad++
-			}
-		} else if u.running >= u.Limit() && hasItems() {
-			if !s.compute {
-				u.Blocked(now)
-			}
-			u.Stalled(now)
-		}
-		fill(u)
-		if watch != nil {
-			watch(now, users)
+		if sim.events.pop()(); watch != nil {
+			watch(sim)
 		}
 	}
-	scored := s.length - s.warmUp
-	return score{
-		goodput:  good / scored.Seconds() / s.best,
-		inFlight: area / float64(scored) / (2*s.enough + 2*float64(len(users))),
-		refused:  math.Max(0, bad/(good+bad)-s.errors),
+	sim.took = sim.now - s.warmUp - sim.idle
+	sim.inFlight = area / float64(sim.took)
+	return sim.tally
+}
+
+func (u *user) pressed() bool {
+	s := u.sim
+	return (s.supply == nil || s.supply(s.now)) && (s.items == 0 || u.next < min(s.come, s.items)) || len(u.due) > 0
+}
+
+func (u *user) fill() {
+	s := u.sim
+	for u.pressed() && u.running < u.Limit() && s.now >= u.opens {
+		t := &try{simulation: s, user: u, item: u.next}
+		if len(u.due) > 0 {
+			t, u.due = u.due[0], u.due[1:]
+		} else {
+			u.next++
+		}
+		u.running++
+		s.load++
+		t.ticket = u.Start(s.now, u.running)
+		u.opens = s.now + u.Gap()
+		s.serve(t)
 	}
+	switch at, stalls := u.StallsAt(); {
+	case !u.pressed():
+		if s.supply != nil {
+			u.wake(s.now + s.length/1000)
+		}
+	case s.now < u.opens:
+		u.wake(u.opens)
+	case u.Cold():
+		u.wake(s.now + u.lookIn + 10*time.Microsecond)
+	case stalls:
+		u.wake(at)
+	}
+}
+
+// wake is the gate's timer.
+func (u *user) wake(at time.Duration) {
+	s := u.sim
+	if u.wakeAt > s.now && u.wakeAt <= at {
+		return
+	}
+	u.wakeAt = max(at, s.now+1)
+	s.after(at-s.now, func() {
+		if u.wakeAt != s.now {
+			return
+		}
+		if u.running >= u.Limit() && u.pressed() {
+			if u.lookIn = min(2*u.lookIn+100*time.Microsecond, 5*time.Millisecond); u.sight().Waiting(u.running) {
+				u.Blocked(s.now)
+			}
+			u.see()
+			u.Stalled(s.now)
+		}
+		u.fill()
+	})
+}
+
+func (u *user) sight() Sight {
+	s := u.sim
+	sight := Sight{Procs: simProcs, Busy: s.hogs}
+	if s.compute {
+		sight.Busy += s.load
+	}
+	sight.CPU = s.now * time.Duration(min(sight.Busy, simProcs))
+	return sight
+}
+
+func (u *user) see() {
+	if u.Curious(u.sim.now) {
+		u.See(u.sim.now, u.sight(), u.running)
+	}
+}
+
+func (u *user) finish(t *try, outcome Outcome) {
+	s := u.sim
+	u.see()
+	u.Finish(s.now, t.ticket, Result{Outcome: outcome, Tries: 1, InFlight: u.running, Pressed: u.pressed(), Again: t.refusals > 0, Pause: t.pause})
+	u.running--
+	s.load--
+	u.opens, t.pause = max(u.opens, s.now+t.pause), 0
+	switch {
+	case s.now <= s.warmUp:
+	case outcome == Success:
+		s.successes++
+	default:
+		s.errors++
+	}
+	if t.refusals++; s.items > 0 && outcome == Refusal && t.refusals < simTries {
+		s.after(5*time.Millisecond<<t.refusals, func() { u.due = append(u.due, t); u.fill() })
+	} else if s.ended++; outcome != Success && !t.bad {
+		s.lost++
+	}
+	if s.ended == s.come && s.ended < s.items {
+		s.after(s.gap, func() { s.come, s.idle = s.come+s.batch, s.idle+s.gap; u.fill() })
+	}
+	u.fill()
 }
 
 // A minHeap orders values by time. container/heap would allocate for each of

@@ -1,219 +1,91 @@
 package sizing
 
-import (
-	"math"
-	"time"
-)
+import "time"
 
 const (
-	// leastPatience is the successes before the first step past a refusal. It
-	// doubles with each step that is refused.
-	leastPatience = 8
-	// markedPatience keeps such steps under 1% of tries. An unmarked refusal is
-	// not tried again, so it costs an item, and unmarkedPatience is longer.
-	markedPatience, unmarkedPatience = 128, 1024
-	// evidence is how many refusals must outlast a cut before they count as background.
-	evidence = 6
-	// longestLag is the most typical latencies for which a step waits to be refused.
-	// A timeout may come far later, and recovery must not wait for that.
-	longestLag = 10
+	// leastPatience is the fewest successes before a step past a new wall. Each step that is
+	// refused doubles it, up to refusalPatience, or failurePatience where an error loses an item.
+	leastPatience, refusalPatience, failurePatience = 8, 128, 1024
+	// pauseWorth is how many times its length a pause must be earned back before another is risked.
+	pauseWorth = 25
 )
 
-// A wall is a limit above which tries were refused. Each refusal lowers it by
-// one, so the tries that remain are exactly those that the downstream took.
+// A wall is a limit above which errors came. Each lowers it by one, so the tries that
+// remain are exactly those that the downstream took. Then it climbs again: seldom if the
+// last step was refused, and by twice as much after each step that was not.
 type wall struct {
-	at       int // 0: none
-	found    int // where the last refusal left it
-	clean    int // successes since it last moved
-	patience int // successes before it moves up
-	rise     int // its last move up; 0 after a refusal
+	at    int // 0: none
+	found int // where the last error left it
+	step  int // its last move up; 0 after an error
 
-	moved time.Duration // when it last did
-	lag   float64       // seconds that a refusal took lately
-	home  int           // where the search had settled before it; 0: nowhere
-
-	marked, unmarked tolerance // learned
-	stray            tolerance // for a few marked refusals that no rise explains
-	strays           bool      // it covered the last refusal
-
-	episode episode
-	pace    pace
+	moved    time.Duration
+	passed   int           // tries that have started and ended since then, with no error to speak of
+	patience int           // how many it takes before the first step
+	lag      time.Duration // what an error took, lately
+	price    time.Duration // pauseWorth times the pause that came with the last
+	fatal    bool          // the last was a failure, which loses its item
+	before   int           // the load that was taken before the errors began
 }
 
-// An episode is a run of cuts with no recovery in between.
-type episode struct {
-	from               int // the limit before it; 0: there is none
-	began              time.Duration
-	load               float64 // once its first round was over; 0 until then
-	successes, refused int     // since then
-}
-
-func newWall() wall {
-	return wall{
-		patience: leastPatience,
-		unmarked: tolerance{odds: usualFailures, credit: 6},
-		stray:    tolerance{odds: 0.0125},
+func (w *wall) hit(now time.Duration, t Ticket, res Result, before int) {
+	most := refusalPatience
+	if w.fatal = res.Outcome != Refusal; w.fatal {
+		most = failurePatience
 	}
-}
-
-// quick reports whether a failure came so soon that it may be a refusal in all but name.
-func (r *Rule) quick(now time.Duration, seconds float64) bool {
-	if r.typical > 0 {
-		return seconds < 0.6*r.typical
-	}
-	return r.eldest.inFlight == 1 && seconds < 0.6*(now-r.eldest.Start).Seconds() ||
-		seconds*float64(r.cohort.open) < r.cohort.ages(now)
-}
-
-// pressure is the load on the downstream, in places.
-func (r *Rule) pressure() float64 {
-	if gap := r.wall.pace.gap; gap > 0 {
-		return min(float64(r.limit), r.typical/gap.Seconds())
-	}
-	return float64(r.limit)
-}
-
-// offered is what a cut lowers: the starts a second under a pace, and else the limit.
-func (r *Rule) offered() float64 {
-	if gap := r.Gap(); gap > 0 {
-		return 1 / gap.Seconds()
-	}
-	return float64(r.limit)
-}
-
-func (r *Rule) refused(now time.Duration, t Ticket, res Result, marked bool) {
-	w, e, learned := &r.wall, &r.wall.episode, &r.wall.unmarked
-	if marked {
-		learned = &w.marked
-	}
-	w.lag = min(max((now-t.Start).Seconds(), 0.9*w.lag), longestLag*r.typical)
-	if learned.covers() {
-		return
-	}
-	// While the wall rises, a refusal is its answer, unless some came before it did.
-	if w.strays = marked && w.pace.gap == 0 && (w.rise == 0 || w.strays) && w.stray.covers(); w.strays {
-		return
-	}
-	*learned = tolerance{}
-	if r.phase == trying && r.limit < min(r.search.home, int(t.inFlight)) {
-		r.reject(now) // The try began before this trial, and says nothing against so low a limit.
-	}
-	if e.from == 0 {
-		e.from, e.began = r.limit, now
-		if r.bent && r.phase != ramping {
-			w.home = r.search.home
-		}
-	}
-	if r.background(now, marked) {
-		learned.odds = float64(e.refused) / float64(max(e.successes, 1))
-		learned.earn(math.MaxInt32, e.from)
-		r.limit, w.pace.heavy = max(r.limit, e.from), 0
-		r.dropWall(now)
-		return
-	}
-	r.bent, r.why = true, whyRefused
-	if marked && r.slowPace(now, t) {
-		return
-	}
-	if w.rise > 0 {
-		w.patience = min(2*w.patience, unmarkedPatience)
-		if marked {
-			w.patience = min(w.patience, markedPatience)
-		}
-	}
-	w.at = max(r.min, min(r.limit, max(res.InFlight, int(t.inFlight)))-1)
-	deep := e.from >= 8*r.min || !marked && e.from >= 4*r.min
-	if w.at == r.min && w.found > r.min && w.rise == 0 && deep && w.pace.heavy < 2 {
-		w.patience = leastPatience // An outage, more than a limit.
-	}
-	w.found, w.clean, w.rise, w.moved = w.at, 0, 0, now
-	if r.phase == holding && r.limit-w.at == 1 {
-		r.limit, r.search.home = w.at, w.at
+	at := res.InFlight
+	if w.at > 0 {
+		at = min(w.at, max(at, int(t.load)))
 	} else {
-		r.hold(now, w.at)
+		at = max(at, int(t.load))
 	}
+	if w.step > 0 {
+		w.patience = min(2*w.patience, most)
+	}
+	w.at = max(1, at-1)
+	if w.before = before; w.at < before-before/4 || w.patience == 0 {
+		w.patience = leastPatience
+	}
+	w.found, w.step, w.moved, w.passed = w.at, 0, now, 0
+	w.lag, w.price = now-t.Start, pauseWorth*res.Pause
 }
 
-// background counts a refusal, and reports whether refusals have gone on through
-// a cut so deep that load cannot be their cause. A real limit stops refusing
-// within a round of tries.
-func (r *Rule) background(now time.Duration, marked bool) bool {
-	e := &r.wall.episode
-	if e.load == 0 {
-		if r.limit > r.min && (r.typical == 0 || (now-e.began).Seconds() < r.typical+r.wall.lag) {
-			return false
-		}
-		e.load = r.offered()
-	}
-	if e.refused++; e.refused < evidence {
-		return false
-	}
-	cut := r.offered() <= 0.6*e.load
-	if marked {
-		rare := 6*e.refused < e.successes && (r.limit > r.min || r.Gap() > 0)
-		if cut && !rare {
-			e.load, e.successes, e.refused = r.offered(), 0, 0 // The cut was needed. Judge the next.
-		}
-		return cut && rare
-	}
-	return cut || r.limit == r.min && 4*e.refused > e.successes
-}
+// doubt brings the next step forward, since an error has come that the wall does not explain.
+func (w *wall) doubt() { w.patience = min(w.patience, leastPatience) }
 
-// served counts successes towards the next step past the wall.
-func (r *Rule) served(now time.Duration, t Ticket, res Result) {
-	w := &r.wall
-	w.marked.forget(res.Tries)
-	if w.unmarked.odds > usualFailures {
-		w.unmarked.forget(res.Tries)
-	}
-	w.marked.earn(res.Tries, r.limit)
-	w.unmarked.earn(res.Tries, r.limit)
-	w.stray.earn(res.Tries, r.limit)
-	w.pace.count(t, res.Tries)
+// pass counts a success. A step waits until an error from the last one would have come back.
+func (w *wall) pass(now time.Duration, t Ticket, res Result) {
 	if w.at == 0 {
 		return
 	}
-	if w.episode.load > 0 {
-		w.episode.successes += res.Tries
+	need, wait := max(w.patience, w.at/2), 2*w.lag+w.price
+	if w.step > 0 {
+		need, wait = 2, 2*w.lag
 	}
-	if w.clean += res.Tries; w.clean > markedPatience {
-		w.episode = episode{}
-	}
-	if w.pace.gap > 0 {
-		r.quickenPace(now, res.Pressed)
+	took := now - t.Start
+	if w.passed += res.Tries; w.passed < need || now-w.moved < min(wait, 10*took+w.price) || !res.Pressed || res.InFlight < w.at {
 		return
 	}
-	need := max(w.patience, r.limit)
-	if w.rise > 0 {
-		need = r.limit + 1 // The last step was not refused in its first round.
-	}
-	if w.clean < need || !res.Pressed || r.limit < w.at || (now-w.moved).Seconds() < 2*w.lag {
+	// A slow failure may have been a timeout, which a step from near that time would bring back.
+	switch near := w.fatal && took < w.lag; {
+	case near && 2*took > w.lag:
 		return
+	case near && 4*took > w.lag:
+		w.step = 0
 	}
-	if w.clean = 0; !r.mayGrow() {
-		return
-	}
-	w.rise, w.moved = max(1, 2*w.rise), now
-	w.at += w.rise
-	r.limit = r.clamp(w.at)
-	r.search.home = r.limit
-	if float64(w.at) > w.episode.load {
-		w.episode = episode{}
-	}
-	if w.at > w.found+w.found/2+4 || w.at > r.max && w.rise > 1 {
-		r.dropWall(now)
-	}
+	w.climb(now)
 }
 
-func (r *Rule) dropWall(now time.Duration) {
-	w, home := &r.wall, r.wall.home
-	passed := w.pace.gap == 0 && home > w.found+w.found/2
-	w.at, w.found, w.rise, w.home, w.episode, w.pace.gap = 0, 0, 0, 0, episode{}, 0
-	if passed {
-		r.hold(now, home) // The refusals passed, as an outage does. Trials will tell if anything changed.
-		r.why = whyRecovered
-		return
+func (w *wall) climb(now time.Duration) {
+	w.step = max(1, 2*w.step)
+	if w.at += w.step; w.step > max(4, w.found/4) && w.at > w.before {
+		*w = wall{}
 	}
-	r.startRamp(now)
-	r.why = whyRamp
+	w.moved, w.passed = now, 0
+}
+
+// age lets time stand in for successes.
+func (w *wall) age(now, usual time.Duration) {
+	for period := time.Minute + 64*usual + w.price; w.at > 0 && now-w.moved >= period; {
+		w.climb(w.moved + period)
+	}
 }

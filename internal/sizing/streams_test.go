@@ -7,6 +7,28 @@ import (
 	"time"
 )
 
+// An answer is a downstream that knows how a try will end as it starts. load counts the
+// tries of all its users that are in flight, this one included.
+type answer func(now time.Duration, load int) (time.Duration, Outcome)
+
+// A stream is a scenario whose items never run out, and what the best fixed count gets from it.
+type stream struct {
+	scenario
+	best   float64 // successes a second
+	enough float64 // tries in flight that it takes
+	errors float64 // share of tries that fail at any load
+}
+
+func (s stream) play() score {
+	got := simulate(s.scenario, 1, simCeiling, nil)
+	return score{
+		name:     s.name,
+		speed:    got.successes / got.took.Seconds() / s.best,
+		inFlight: got.inFlight / (2*s.enough + 2*float64(max(s.users, 1))),
+		errors:   max(0, got.errors/(got.successes+got.errors)-s.errors),
+	}
+}
+
 // A world is the random choices that all kinds of scenario share.
 type world struct {
 	*rand.Rand
@@ -54,15 +76,15 @@ func (w *world) service(scale float64) time.Duration {
 }
 
 // plain is a scenario in which n tries at once get all there is, at unloaded latency.
-func (w *world) plain(n int, serve downstream) scenario {
-	return scenario{
+func (w *world) plain(n int, serve answer) stream {
+	return stream{best: float64(n) / w.mean.Seconds(), enough: float64(n), scenario: scenario{
 		name:  fmt.Sprintf("capacity %d, %s %v", n, w.shape, w.mean.Round(10*time.Microsecond)),
-		serve: serve, length: w.length, best: float64(n) / w.mean.Seconds(), enough: float64(n),
-	}
+		serve: func(t *try) { t.end(serve(t.now, t.load)) }, length: w.length,
+	}}
 }
 
 // slots serves n tries at once, and queues the rest.
-func (w *world) slots(n int, scale func(now time.Duration) float64) downstream {
+func (w *world) slots(n int, scale func(now time.Duration) float64) answer {
 	var free minHeap[time.Duration]
 	for range n {
 		free.push(0, 0)
@@ -77,7 +99,7 @@ func (w *world) slots(n int, scale func(now time.Duration) float64) downstream {
 func steady(time.Duration) float64 { return 1 }
 
 // thrashing has its peak, at twice the unloaded latency, with n tries at once.
-func (w *world) thrashing(n int) downstream {
+func (w *world) thrashing(n int) answer {
 	return func(_ time.Duration, load int) (time.Duration, Outcome) {
 		x := float64(load) / float64(n)
 		return w.service(1 + x*x), Success
@@ -85,12 +107,12 @@ func (w *world) thrashing(n int) downstream {
 }
 
 // refusing answers quickly, with the given outcome, beyond n tries at once.
-func (w *world) refusing(n int, outcome Outcome) downstream {
+func (w *world) refusing(n int, outcome Outcome) answer {
 	quick := time.Duration(float64(w.mean) * w.between(0.02, 0.2))
 	return w.refusingAfter(n, outcome, func() time.Duration { return quick })
 }
 
-func (w *world) refusingAfter(n int, outcome Outcome, delay func() time.Duration) downstream {
+func (w *world) refusingAfter(n int, outcome Outcome, delay func() time.Duration) answer {
 	var ends minHeap[time.Duration]
 	return func(now time.Duration, _ int) (time.Duration, Outcome) {
 		for len(ends) > 0 && ends[0].at <= now {
@@ -107,7 +129,7 @@ func (w *world) refusingAfter(n int, outcome Outcome, delay func() time.Duration
 
 // rateCapped takes as many tries a second as the given number at once would make.
 // Beyond that and a burst, it refuses or delays.
-func (w *world) rateCapped(places float64, refuse bool) scenario {
+func (w *world) rateCapped(places float64, refuse bool) stream {
 	every := time.Duration(float64(w.mean) / places)
 	burst := time.Duration(float64(max(every, w.mean)) * w.between(3, 20))
 	next := -time.Duration(w.IntN(2)) * burst // The allowance is full at first, or spent.
@@ -129,7 +151,7 @@ func (w *world) unbounded(_ time.Duration, _ int) (time.Duration, Outcome) {
 }
 
 // flaky makes a share of tries end quickly with the given outcome, at any load.
-func (w *world) flaky(share float64, outcome Outcome) scenario {
+func (w *world) flaky(share float64, outcome Outcome) stream {
 	w.capacity = simCeiling
 	w.fit()
 	s := w.plain(simCeiling, func(now time.Duration, load int) (time.Duration, Outcome) {
@@ -145,11 +167,11 @@ func (w *world) flaky(share float64, outcome Outcome) scenario {
 
 // interrupted is a quick downstream that is away for a while, once the rule has settled.
 // It is frozen meanwhile, or else tries fail at once.
-func (w *world) interrupted(frozen bool) scenario {
+func (w *world) interrupted(frozen bool) stream {
 	w.mean = min(w.mean, time.Duration(w.between(1e6, 20e6)))
 	w.fit()
 	from, away := w.length, time.Duration(w.between(0.3e9, 3e9))
-	var serve downstream
+	var serve answer
 	switch w.IntN(3) {
 	case 0:
 		serve = w.slots(w.capacity, steady)
@@ -178,40 +200,31 @@ func (w *world) interrupted(frozen bool) scenario {
 	return s
 }
 
-// A kind makes scenarios, and says how the rule must do on them: the median, and the worst.
-type kind struct {
-	name          string
-	median, worst score
-	make          func(w *world) scenario
-}
-
-// target is what the project promises on the arena's workloads.
-var target = score{goodput: 0.9, inFlight: 1, refused: 0.03}
-
-var kinds = []kind{
-	{"waiting", target, score{0.9, 1, 0}, func(w *world) scenario {
+// streamKinds makes streams of a few hundred rounds.
+var streamKinds = map[string]func(w *world) stream{
+	"waiting": func(w *world) stream {
 		w.capacity = simCeiling
 		w.fit()
 		return w.plain(simCeiling, w.unbounded)
-	}},
-	{"computing", target, score{0.85, 1, 0}, func(w *world) scenario {
+	},
+	"computing": func(w *world) stream {
 		w.capacity, w.mean = simProcs, min(w.mean, 300*time.Millisecond)
 		w.fit()
 		s := w.plain(simProcs, w.slots(simProcs, steady))
 		s.compute = true
 		return s
-	}},
-	{"queueing", target, score{0.45, 2.6, 0}, func(w *world) scenario { return w.plain(w.capacity, w.slots(w.capacity, steady)) }},
-	{"thrashing", target, score{0.3, 2.6, 0}, func(w *world) scenario {
-		// The first wave is owed whatever it costs, and it grows by one a second.
+	},
+	"queueing": func(w *world) stream { return w.plain(w.capacity, w.slots(w.capacity, steady)) },
+	"thrashing": func(w *world) stream {
+		// The first wave is owed whatever it costs, and it grows while nothing finishes.
 		// So allow for the time that the downstream takes to get over it.
 		w.mean = min(w.mean, time.Duration(w.capacity*w.capacity)*20*time.Millisecond)
 		w.fit()
 		s := w.plain(w.capacity, w.thrashing(w.capacity))
 		s.best, s.length = s.best/2, s.length+w.mean*time.Duration(30*Wave*Wave/(w.capacity*w.capacity))
 		return s
-	}},
-	{"contended", score{0.87, 1, 0}, score{0.3, 1.3, 0}, func(w *world) scenario {
+	},
+	"contended": func(w *world) stream {
 		// Amdahl's law: latency rises with the load from the start, and there is no bend.
 		half := w.between(1, 100)
 		s := w.plain(int(half), func(_ time.Duration, load int) (time.Duration, Outcome) {
@@ -221,36 +234,42 @@ var kinds = []kind{
 		s.best, s.enough = top/w.mean.Seconds(), 0.95*top*(1-1/half)/(1-0.95*top/half)
 		s.enough, s.length = max(s.enough, 1), 5*s.length
 		return s
-	}},
-	{"refusing", target, score{0.85, 1, 0.03}, func(w *world) scenario { return w.plain(w.capacity, w.refusing(w.capacity, Refusal)) }},
-	{"failing quickly", target, score{0.85, 1, 0.09}, func(w *world) scenario { return w.plain(w.capacity, w.refusing(w.capacity, Failure)) }},
-	{"rate cap that refuses", target, score{0.85, 1, 0.06}, func(w *world) scenario {
+	},
+	"refusing":        func(w *world) stream { return w.plain(w.capacity, w.refusing(w.capacity, Refusal)) },
+	"failing quickly": func(w *world) stream { return w.plain(w.capacity, w.refusing(w.capacity, Failure)) },
+	"rate cap that refuses": func(w *world) stream {
 		w.mean = min(w.mean, 50*time.Millisecond)
 		w.fit()
 		return w.rateCapped(w.between(0.1, 200), true)
-	}},
-	{"rate cap that delays", target, score{0.65, 1.7, 0}, func(w *world) scenario { return w.rateCapped(float64(w.capacity), false) }},
-	{"bad items", target, score{0.9, 1, 0.01}, func(w *world) scenario { return w.flaky(w.between(0.002, 0.6), Failure) }},
-	{"stray refusals", target, score{0.4, 1, 0.01}, func(w *world) scenario { return w.flaky(w.between(0.001, 0.1), Refusal) }},
-	{"neighbours", score{0.9, 1.4, 0}, score{0.9, 4.2, 0}, func(w *world) scenario {
+	},
+	"rate cap that delays": func(w *world) stream { return w.rateCapped(float64(w.capacity), false) },
+	"bad items":            func(w *world) stream { return w.flaky(w.between(0.002, 0.6), Failure) },
+	"stray refusals":       func(w *world) stream { return w.flaky(w.between(0.001, 0.1), Refusal) },
+	"neighbours": func(w *world) stream {
 		users := 2 + w.IntN(7)
 		w.capacity = int(w.between(4*float64(users), 257))
 		w.fit()
 		s := w.plain(w.capacity, w.slots(w.capacity, steady))
 		s.users, s.name = users, fmt.Sprintf("%s, %d users", s.name, users)
 		return s
-	}},
-	{"drift", target, score{0.45, 1.7, 0}, func(w *world) scenario {
+	},
+	"four neighbours": func(w *world) stream {
+		w.capacity, w.mean, w.shape, w.length = 96, 5500*time.Microsecond, "constant", 2*time.Second
+		s := w.plain(w.capacity, w.slots(w.capacity, steady))
+		s.users = 4
+		return s
+	},
+	"drift": func(w *world) stream {
 		to := w.between(0.2, 5)
 		n := min(2*w.capacity, simCeiling)
 		s := w.plain(n, w.slots(n, func(now time.Duration) float64 { return 1 + (to-1)*float64(now)/float64(w.length) }))
 		s.best *= math.Log(to) / (to - 1)
 		s.name += fmt.Sprintf(", to ×%.1f", to)
 		return s
-	}},
-	{"shifts", target, score{0.28, 1.8, 0}, func(w *world) scenario {
+	},
+	"shifts": func(w *world) stream {
 		sizes := [3]int{w.capacity, int(w.between(2, 200)), int(w.between(2, 200))}
-		var phases [3]downstream
+		var phases [3]answer
 		thrash, sum := w.IntN(2) == 0, 0
 		for i, n := range sizes {
 			if phases[i], sum = w.slots(n, steady), sum+n; thrash {
@@ -267,15 +286,15 @@ var kinds = []kind{
 		}
 		s.length, s.name = 3*each, fmt.Sprintf("%s, %v, thrashing %v", s.name, sizes, thrash)
 		return s
-	}},
-	{"bursts", target, score{0.45, 1.5, 0}, func(w *world) scenario {
+	},
+	"bursts": func(w *world) stream {
 		s := w.plain(w.capacity, w.slots(w.capacity, steady))
 		period := w.length / 4
 		s.supply = func(now time.Duration) bool { return now%period < period/2 }
 		s.length, s.best, s.enough = 2*s.length, s.best/2, s.enough/2
 		return s
-	}},
-	{"runs of slow items", target, score{0.3, 2, 0}, func(w *world) scenario {
+	},
+	"runs of slow items": func(w *world) stream {
 		by, period := w.between(1.5, 5), w.length/time.Duration(w.between(2, 6))
 		n := min(2*w.capacity, simCeiling)
 		slow := func(now time.Duration) bool { return now%period >= period/2 }
@@ -288,13 +307,13 @@ var kinds = []kind{
 		s.best *= (1 + 1/by) / 2
 		s.name += fmt.Sprintf(", ×%.1f", by)
 		return s
-	}},
-	{"busy process", target, score{0.75, 3, 0}, func(w *world) scenario {
+	},
+	"busy process": func(w *world) stream {
 		s := w.plain(w.capacity, w.slots(w.capacity, steady))
 		s.hogs = int(w.between(1, 50))
 		return s
-	}},
-	{"distant server", target, score{0.8, 1.4, 0}, func(w *world) scenario {
+	},
+	"distant server": func(w *world) stream {
 		// A few processors behind a round trip: the bend is soft where latency varies.
 		cores := min(w.capacity, 1+w.IntN(4))
 		share := float64(cores) / float64(w.capacity)
@@ -307,8 +326,8 @@ var kinds = []kind{
 			s.enough += math.Sqrt(s.enough)
 		}
 		return s
-	}},
-	{"unfair scheduler", score{0.85, 1.2, 0}, score{0.3, 8, 0}, func(w *world) scenario {
+	},
+	"unfair scheduler": func(w *world) stream {
 		// As with more processes than processors: those that run keep running, at
 		// unloaded latency, and the rest starve. Those get a twentieth of the goodput.
 		w.capacity, w.mean = min(max(w.capacity, 4), 32), min(w.mean, 10*time.Millisecond)
@@ -328,14 +347,14 @@ var kinds = []kind{
 		})
 		s.best, s.length = 1.05*s.best, 5*s.length
 		return s
-	}},
-	{"refusing slowly", target, score{0.85, 1, 0.045}, func(w *world) scenario {
+	},
+	"refusing slowly": func(w *world) stream {
 		// As when each refusal is a new connection that fails.
 		lag := w.between(0.5, 8) * float64(w.mean)
 		return w.plain(w.capacity, w.refusingAfter(w.capacity, Refusal, func() time.Duration {
 			return time.Duration(lag * (0.5 + w.Float64()))
 		}))
-	}},
-	{"after a pause", target, score{0.85, 1, 0.03}, func(w *world) scenario { return w.interrupted(true) }},
-	{"after an outage", target, score{0.3, 1.6, 0.03}, func(w *world) scenario { return w.interrupted(false) }},
+	},
+	"after a pause":   func(w *world) stream { return w.interrupted(true) },
+	"after an outage": func(w *world) stream { return w.interrupted(false) },
 }

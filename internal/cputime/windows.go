@@ -1,4 +1,6 @@
-package advise
+//go:build windows
+
+package cputime
 
 import (
 	"time"
@@ -6,7 +8,9 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-func processTime() time.Duration {
+func children() time.Duration { return 0 }
+
+func self() time.Duration {
 	var created, exited, kernel, user windows.Filetime
 	_ = windows.GetProcessTimes(windows.CurrentProcess(), &created, &exited, &kernel, &user) // It fails only for a bad handle.
 	span := func(t windows.Filetime) time.Duration {

@@ -1,0 +1,58 @@
+package sizing
+
+import (
+	"testing"
+	"time"
+)
+
+func TestMemoryBoundsOnlyWhatTheTriesHold(t *testing.T) {
+	const limit = 1000
+	for name, tt := range map[string]struct {
+		live        func(step, load int) int
+		least, most int
+	}{
+		"tries hold it":            {func(_, load int) int { return 50 + 10*load }, 60, 70},
+		"a cache holds it":         {func(int, int) int { return 830 }, simCeiling, simCeiling},
+		"a cache fills meanwhile":  {func(step, _ int) int { return min(50+100*step, 830) }, simCeiling, simCeiling},
+		"tries come to hold it":    {func(step, load int) int { return 50 + min(step/10, 1)*10*load }, 50, 70},
+		"tries hold it for a time": {func(step, load int) int { return 50 + (1-min(step/10, 1))*10*load }, simCeiling, simCeiling},
+	} {
+		var m memory
+		load := simProcs
+		for step := range 40 {
+			m.see(time.Duration(step)*time.Second, Sight{MemoryLimit: limit, Live: float64(tt.live(step, load)), Collections: uint64(step)}, load, ms)
+			load = min(2*load, m.bound(), simCeiling)
+		}
+		if load < tt.least || load > tt.most {
+			t.Errorf("%s: %d run at once, want %d to %d", name, load, tt.least, tt.most)
+		}
+	}
+}
+
+func TestProcessorsBoundOnlyTriesThatCompute(t *testing.T) {
+	for name, tt := range map[string]struct {
+		sight func(tries int) Sight
+		use   float64 // of all processors
+		waits bool
+	}{
+		"computing":                     {func(n int) Sight { return Sight{Busy: n} }, 1, false},
+		"computing beside others":       {func(n int) Sight { return Sight{Busy: n + 5} }, 1, false},
+		"waiting for the collector":     {func(int) Sight { return Sight{Collecting: true} }, 1, false},
+		"computing in C":                {func(n int) Sight { return Sight{Outside: n} }, 1, false},
+		"waiting in a system call":      {func(n int) Sight { return Sight{Outside: n} }, 0.05, true},
+		"waiting":                       {func(int) Sight { return Sight{} }, 0.05, true},
+		"waiting while others compute":  {func(int) Sight { return Sight{Busy: 5} }, 1, true},
+		"computing on a crowded system": {func(n int) Sight { return Sight{Busy: n} }, 0.4, false},
+	} {
+		var r Rule
+		r.Init(1, simCeiling, simProcs)
+		for now := time.Duration(0); now < time.Second; now += sightEvery {
+			s := tt.sight(r.Limit())
+			s.Procs, s.CPU = simProcs, time.Duration(float64(now)*simProcs*tt.use)
+			r.See(now, s, r.Limit())
+		}
+		if r.Cold() == tt.waits || tt.waits && r.Limit() != Wave {
+			t.Errorf("%s: the limit is %d: %s", name, r.Limit(), r.Reason())
+		}
+	}
+}

@@ -1,0 +1,212 @@
+package sizing
+
+import (
+	"fmt"
+	"time"
+)
+
+const (
+	// The limit goes to the lower and the upper of these quantiles of the best limit in
+	// turn. That is the only probe: it is wide while the belief is, and else hardly a move.
+	lowerOdds, upperOdds = 0.4, 0.72
+	// Only a limit above this quantile is surely too high.
+	enoughOdds = 0.9
+	// One move multiplies the limit by at most so much, or by farStep up to the lower quantile.
+	downStep, upStep, farStep = 1 / 2.5, 2, 4
+	// fewestNews is the fewest tries whose end is worth a decision.
+	fewestNews = 4
+	// shortestClimb is the least time between two moves up, in which a scheduler can show its queue.
+	shortestClimb = 10 * time.Millisecond
+)
+
+// latency bounds the limit to where more at once would only make each try slower. It
+// sleeps, and holds no memory, until tries are seen to wait.
+type latency struct {
+	*learner        // nil while asleep
+	lastBin  uint32 // the bins are numbered on from this after waking
+}
+
+// A learner feeds bins to a belief, and moves the limit by its advice.
+type learner struct {
+	bins
+	belief     belief // as of the bins that were dropped; nil until the first decision
+	neighbours neighbours
+	shown      uint32 // the first bin that neighbours has not seen
+
+	limit  int
+	anchor float64 // the last limit that was given its full time; a move is measured from it
+	low    bool    // it is the lower quantile's turn
+
+	woke, moved, weighed time.Duration // moved includes a decision to stay
+	heard                float64       // tries that have ended since weighed
+	fresh                float64       // tries that have started and ended since moved
+
+	lower, upper, enough float64 // quantiles of the best limit
+	curve                curve   // the likeliest
+	capacity             float64 // and its capacity
+}
+
+func (l *latency) bound() int {
+	if l.learner == nil {
+		return unbounded
+	}
+	return l.limit
+}
+
+// wake puts the tries that are running in the first bin.
+func (l *latency) wake(now time.Duration, limit, running int) {
+	n := float64(running)
+	first := bin{began: now, firstLoad: int32(running), tries: n, open: n, startLoads: n * (n + 1) / 2}
+	l.learner = &learner{
+		bins:  bins{list: append(make([]bin, 0, 8), first), first: l.lastBin + 1, load: running, seen: now},
+		limit: limit, anchor: float64(limit), woke: now, moved: now, weighed: now, upper: unbounded, enough: unbounded,
+	}
+}
+
+func (l *latency) sleep() {
+	if l.learner != nil {
+		l.learner, l.lastBin = nil, l.first+uint32(len(l.list))
+	}
+}
+
+func (l *latency) allow(limit int) {
+	if l.learner != nil {
+		l.limit = max(l.limit, limit)
+	}
+}
+
+func (l *latency) start(now time.Duration, t *Ticket, limit int) {
+	if t.bin = l.lastBin + 1; l.learner != nil {
+		l.bins.start(now, t, limit, l.shortest(now))
+	}
+}
+
+// shortest is the least time for a bin or a decision. It starts low, for the sake of short jobs.
+func (l *learner) shortest(now time.Duration) time.Duration {
+	return min(shortestBin, time.Millisecond+(now-l.woke)/6)
+}
+
+func (l *latency) finish(now time.Duration, t Ticket, res Result, slow bool) {
+	if l.learner == nil {
+		return
+	}
+	l.bins.finish(now, t, res, slow)
+	if res.Outcome == Success || res.Outcome != Void && slow {
+		if l.heard++; t.Start >= l.moved {
+			l.fresh++
+		}
+	}
+}
+
+// decide may move the bound. limit is the one in force, which another bound may hold lower.
+func (l *latency) decide(now time.Duration, limit, ceiling int, pressed bool) {
+	if l.learner == nil {
+		return
+	}
+	load := float64(min(limit, l.load+1))
+	if l.heard < max(fewestNews, load/4) || now-l.weighed < l.shortest(now) {
+		return
+	}
+	// A limit has had its time after most of a round. Only one that is far too high ends sooner.
+	due := l.fresh >= max(fewestNews, load/2) && (now-l.moved).Seconds() >= 1.5*l.age(now)
+	if l.weigh(now, ceiling); due {
+		l.anchor = float64(limit)
+	} else if 2*l.upper > float64(limit) {
+		return
+	}
+	highest := min(max(upStep*l.anchor, min(l.lower, farStep*l.anchor), float64(l.limit)), float64(ceiling))
+	next := int(min(max(l.target(load, limit, pressed), downStep*l.anchor), highest) + 0.6)
+	if next > l.limit && (!due || now-l.moved < shortestClimb) {
+		return
+	}
+	if due && 2*next < 3*limit { // A climb goes on without turns.
+		l.low = !l.low
+	}
+	if due || next != l.limit {
+		l.limit, l.moved, l.fresh = max(next, 1), now, 0
+	}
+}
+
+// target is where the bound should go. It does not rise while no item waits, and places
+// that are not in use are kept ready for a burst unless they are surely too many.
+func (l *learner) target(load float64, limit int, pressed bool) float64 {
+	turn := l.upper
+	if l.low {
+		turn = l.lower
+	}
+	switch {
+	case pressed:
+		return turn
+	case load >= float64(limit):
+		return min(turn, float64(l.limit))
+	case l.enough < load:
+		return l.enough
+	}
+	return min(max(l.enough, Wave), float64(l.limit))
+}
+
+// weigh brings the quantiles up to date. Bins that are kept count as they stand now,
+// in a copy of the belief.
+func (l *learner) weigh(now time.Duration, ceiling int) {
+	if n := guessesUnder(ceiling); len(l.belief) < n {
+		l.belief = newBelief(n)
+	}
+	l.advance(now, l.load)
+	l.weighed, l.heard = now, 0
+	k, variation := l.power()
+	show := func(b *bin, see func(observation)) {
+		if o, ok := l.observe(now, b, k, variation); ok {
+			see(o)
+		}
+	}
+	for ; l.ripe() && (l.shown > l.first || len(l.list) > keptBins); l.drop() {
+		show(&l.list[0], l.belief.see)
+	}
+	for l.shown = max(l.shown, l.first); int(l.shown-l.first) < len(l.list)-1; l.shown++ {
+		b := &l.list[l.shown-l.first]
+		if 4*b.open > b.tries {
+			break
+		}
+		if b.successes > 0 {
+			show(b, l.neighbours.see)
+		}
+	}
+	var room [mostGuesses]track
+	b := belief(room[:copy(room[:], l.belief)])
+	for i := range l.list {
+		show(&l.list[i], b.see)
+	}
+	a := b.advice(l.neighbours.crowd())
+	l.lower, l.upper, l.enough = a.quantile(lowerOdds), a.quantile(upperOdds), a.quantile(enoughOdds)
+	l.curve, l.capacity = b.likeliest()
+}
+
+func (l *latency) insist(now time.Duration, limit, ceiling int) {
+	if l.belief != nil && now-l.weighed >= shortestBin {
+		l.weigh(now, ceiling)
+	}
+	if l.enough > float64(limit) {
+		l.allow(limit + 1)
+	}
+}
+
+func (l *latency) reason(limit, ceiling int) string {
+	found := l.lower < float64(ceiling) && l.upper <= 2*l.lower || l.upper < float64(limit)
+	switch {
+	case l.belief == nil:
+		return "tasks wait, so several run at once"
+	case found && l.curve == thrashing:
+		return fmt.Sprintf("the downstream does best with about %.0f at once, and worse with more", l.capacity)
+	case found && l.neighbours.crowded:
+		return fmt.Sprintf("the downstream serves about %.0f at once, and queues the rest", l.neighbours.served())
+	case found && (l.curve == bend || l.curve == sagging):
+		return fmt.Sprintf("the downstream serves about %.0f at once", l.capacity)
+	case found:
+		return fmt.Sprintf("tasks slow each other down, and more than about %.0f at once gains little", l.lower)
+	case l.lower >= float64(ceiling) && limit == ceiling:
+		return fmt.Sprintf("at the ceiling of %d, with no sign that it is too many", ceiling)
+	case l.lower >= float64(limit):
+		return fmt.Sprintf("no sign yet that %d at once is too many", limit)
+	}
+	return fmt.Sprintf("still measuring: the best limit is probably %.0f or more", l.lower)
+}

@@ -1,0 +1,135 @@
+package sizing
+
+import (
+	"fmt"
+	"time"
+)
+
+// strayFall is how far the accepted rate must follow the pace down, in logarithms, to prove refusals stray.
+const strayFall = 0.3
+
+// refusals bounds the limit, and spaces the starts, so that errors that go with the load
+// stay rare. An error that is not tolerated has one of three causes:
+//
+//   - It came at a higher load than the downstream is known to take: that is a wall.
+//   - Otherwise, if it is a refusal, the downstream may cap the tries a second: that is a pace.
+//   - If errors go on although wall and pace give way, they are strays, and are tolerated.
+type refusals struct {
+	wall             wall
+	pace             pace
+	refused, failing tolerance
+
+	known   int           // the highest load at which a try has succeeded since erred
+	erred   time.Duration // the last error that was not tolerated
+	inSpell bool          // no try that started since then has succeeded
+	drained time.Duration // when the tries have ended that ran as failures began; until then a fallen capacity looks like strays
+	before  int           // known, as the present spell of errors began
+}
+
+func newRefusals() refusals {
+	return refusals{
+		refused: tolerance{least: 0.025, most: 0.3, credit: 3, proof: 1},
+		failing: tolerance{least: 0.08, most: 0.97, credit: 6, proof: 1},
+	}
+}
+
+func (r *refusals) bound() int {
+	if r.wall.at == 0 {
+		return unbounded
+	}
+	return r.wall.at
+}
+
+func (r *refusals) allow(limit int) {
+	if r.wall.at > 0 {
+		r.wall.at = max(r.wall.at, limit)
+	}
+}
+
+func (r *refusals) start(now time.Duration, t *Ticket, usual time.Duration) {
+	t.known = int32(r.known)
+	r.wall.age(now, usual)
+	r.pace.start(now)
+}
+
+func (r *refusals) succeeded(now time.Duration, t Ticket, res Result) {
+	r.refused.earn(res.Tries, res.InFlight)
+	r.failing.earn(res.Tries, res.InFlight)
+	if t.Start >= r.erred {
+		r.known, r.inSpell = max(r.known, int(t.load)), false
+	}
+	r.wall.pass(now, t, res)
+}
+
+func (r *refusals) failed(now time.Duration, t Ticket, res Result, usual time.Duration) {
+	if r.wall.at == 0 && r.failing.covers() {
+		return
+	}
+	if r.wall.at == 0 && r.failing.share == r.failing.least {
+		r.drained = now + usual + usual/2
+	}
+	// Three quick failures that the load does not explain make strays. Slow ones count for less:
+	// they go on for long after a cut, while the downstream works off what it was sent.
+	doubt := 0.0
+	switch within := r.note(now, t, res); {
+	case !within, now < r.drained:
+	case now-t.Start < 2*usual:
+		doubt = 1.0 / 3
+	default:
+		doubt = 0.35 / 3
+	}
+	if r.failing.learn(doubt, res.InFlight) {
+		r.wall = wall{}
+	} else {
+		r.wall.hit(now, t, res, r.before)
+	}
+}
+
+func (r *refusals) refuse(now time.Duration, t Ticket, res Result, usual time.Duration) {
+	r.pace.count(now, t)
+	learned := r.refused.share > r.refused.least
+	calm := learned || r.wall.at == 0 && r.pace.slack(now) && res.Pause == 0
+	if calm && (res.Again && r.refused.credit >= 1 || r.refused.covers()) {
+		return
+	}
+	if learned {
+		r.refused.share, r.refused.proof = 0, min(1.5*r.refused.proof, 4) // They were no strays after all.
+	}
+	within, fall := r.note(now, t, res), 0.0
+	switch {
+	case !within:
+		r.wall.hit(now, t, res, r.before)
+	case usual > 0: // A downstream that has never served has no rate to find.
+		fall = r.pace.slow(now)
+		r.wall.doubt()
+	}
+	// Under a true cap the accepted rate stays put. If it keeps falling with our pace, these are strays.
+	if r.refused.learn(fall/strayFall, res.InFlight) {
+		r.wall = wall{}
+		r.pace.loosen()
+	}
+	if usual > 0 && (within && res.InFlight == 1 || res.Pause > 0) {
+		r.allow(r.before * 3 / 4) // It is closed for a time, which says nothing about how many it takes.
+	}
+}
+
+// note files an error, and reports whether it came within a load that the downstream takes.
+func (r *refusals) note(now time.Duration, t Ticket, res Result) (within bool) {
+	load := max(int(t.load), res.InFlight)
+	within = load <= max(1, min(int(t.known), r.known)) || t.Start >= r.wall.moved && load <= r.wall.found
+	if !r.inSpell {
+		r.before, r.inSpell = r.known, true
+	}
+	r.erred, r.known = now, min(r.known, res.InFlight-1)
+	return within
+}
+
+func (r *refusals) reason() string {
+	switch {
+	case r.pace.gap == longestGap && r.pace.proof == 0:
+		return "the downstream refuses everything, so trying one a second"
+	case r.pace.gap > 0:
+		return fmt.Sprintf("the downstream takes about %.0f a second, and refuses more", r.pace.rate)
+	}
+	return fmt.Sprintf("the downstream takes about %d at once, and errors come with more", r.wall.found)
+}
