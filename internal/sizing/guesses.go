@@ -36,7 +36,7 @@ func (c curve) slowdown(x float64) float64 {
 func (c curve) best(capacity float64) float64 {
 	switch c {
 	case bend:
-		return 1.15*capacity + 1.2*math.Sqrt(capacity) // A short queue evens out the arrivals.
+		return 1.15*capacity + 1.2*math.Sqrt(capacity) - 0.9 // A short queue evens out the arrivals.
 	case sagging:
 		return 1.1 * capacity
 	case thrashing:

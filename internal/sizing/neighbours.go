@@ -66,8 +66,8 @@ func (n *neighbours) see(o observation) {
 	}
 	n.rate += follow * (n.load - n.latency - n.rate)
 	// A rate that does not come back shows that less of the latency was a queue.
-	lost := sink * max(0, n.peak-n.rate)
-	n.peak, n.least = max(n.rate, n.peak-lost), min(surely, n.least+lost/2)
+	lost := max(0, n.peak-n.rate)
+	n.peak, n.least = max(n.rate, n.peak-sink*lost), min(surely, n.least+3*sink*max(0, lost-2*yield/3))
 }
 
 func (n *neighbours) crowd() crowd {
@@ -80,7 +80,7 @@ func (n *neighbours) crowd() crowd {
 	}
 	n.crowded = longest > shortQueue && n.rate < n.entered+dispersed && (n.crowded || queue > longQueue)
 	share := math.Exp(n.peak + n.latency + max(aimedQueue-queue, -yield))
-	return crowd{n.crowded, n.latency - queue, max(share, smallLimit)}
+	return crowd{n.crowded && share >= smallLimit, n.latency - queue, max(share, 1)}
 }
 
 // served is how many of our tries the downstream works on at once, by Little's law.

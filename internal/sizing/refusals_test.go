@@ -59,7 +59,8 @@ func TestStepsStayShortNearATimeout(t *testing.T) {
 	for took, want := range map[time.Duration]int{time.Second: 8, 10 * time.Second: 4, 20 * time.Second: 1} {
 		var w wall
 		w.hit(30*time.Second, Ticket{load: 2}, Result{Outcome: Failure, InFlight: 2}, 30)
-		for i := range leastPatience + 4 { // three steps
+		w.pass(time.Minute, Ticket{Start: time.Minute - time.Second}, Result{Tries: 1})
+		for i := range leastPatience + 3 { // three steps
 			now := time.Duration(i+1) * time.Hour
 			w.pass(now, Ticket{Start: now - took}, Result{Tries: 1, InFlight: w.at, Pressed: true})
 		}

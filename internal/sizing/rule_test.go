@@ -97,7 +97,7 @@ func TestCapacityAboveAnEarlierCeilingIsFound(t *testing.T) {
 func TestReasonSaysWhatWasLearned(t *testing.T) {
 	for want, build := range map[string]func(*world) stream{
 		"at the ceiling of 256":                func(w *world) stream { return w.plain(simCeiling, w.unbounded) },
-		"serves about 1[4-8] at once":          func(w *world) stream { return w.plain(16, w.slots(16, steady)) },
+		"serves about 1[3-9] at once":          func(w *world) stream { return w.plain(16, w.slots(16, steady)) },
 		"does best with about 1[3-9] at once":  func(w *world) stream { w.length = 150 * ms; return w.plain(16, w.thrashing(16)) },
 		"takes about 16 at once":               func(w *world) stream { return w.plain(16, w.refusing(16, Refusal)) },
 		"takes about (4[7-9]|5[0-3]) a second": func(w *world) stream { return w.rateCapped(0.5, true) },

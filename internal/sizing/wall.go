@@ -1,6 +1,9 @@
 package sizing
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 const (
 	// leastPatience is the fewest successes before a step past a new wall. Each step that is
@@ -23,6 +26,7 @@ type wall struct {
 	patience int           // how many it takes before the first step
 	lag      time.Duration // what an error took, lately
 	price    time.Duration // pauseWorth times the pause that came with the last
+	quickest time.Duration // of the successes under this wall
 	fatal    bool          // the last was a failure, which loses its item
 	before   int           // the load that was taken before the errors began
 }
@@ -62,11 +66,12 @@ func (w *wall) pass(now time.Duration, t Ticket, res Result) {
 		need, wait = 2, 2*w.lag
 	}
 	took := now - t.Start
+	w.quickest = min(cmp.Or(w.quickest, took), took)
 	if w.passed += res.Tries; w.passed < need || now-w.moved < min(wait, 10*took+w.price) || !res.Pressed || res.InFlight < w.at {
 		return
 	}
-	// A slow failure may have been a timeout, which a step from near that time would bring back.
-	switch near := w.fatal && took < w.lag; {
+	// A slow failure may have been a timeout. If latency has risen towards it, a step would bring it back.
+	switch near := w.fatal && took < w.lag && took > 2*w.quickest; {
 	case near && 2*took > w.lag:
 		return
 	case near && 4*took > w.lag:
