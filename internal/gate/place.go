@@ -104,7 +104,7 @@ func (p *Place) Restart() time.Duration {
 	defer g.unlock(now)
 	p.slack = p.slack || now-p.ticket.Start > noticeable
 	g.void(now, p)
-	p.ticket, p.timed = g.rule.Start(now, g.running), true
+	p.ticket, p.timed = g.rule.Restart(now, g.running), true
 	return g.paused - now
 }
 
@@ -182,7 +182,7 @@ func (g *Gate) report(now time.Duration, p *Place, r Report) bool {
 	case r.Overloaded:
 		res.Outcome = sizing.Refusal
 		if !p.timed { // A refusal counts even from a try that lent its place.
-			p.ticket, p.timed = sizing.Ticket{Start: now}, true
+			p.ticket, p.timed = sizing.Ticket{Start: p.ticket.Start}, true
 		}
 	case r.Succeeded > 0:
 		res.Outcome, res.Tries = sizing.Success, r.Succeeded

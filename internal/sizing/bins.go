@@ -107,12 +107,16 @@ func (bs *bins) finish(now time.Duration, t Ticket, res Result, slow bool) {
 	}
 }
 
-// age is the mean age of the tries in flight, which is about half a round.
+// age is the mean age of the tries in flight, which is about half a round. It is
+// capped, so that tries that never end, such as streams, hold up no decision.
 func (bs *bins) age(now time.Duration) float64 {
 	open, ages := 1e-9, 0.0
 	for i := range bs.list {
 		b := &bs.list[i]
 		open, ages = open+b.open, ages+b.open*(now-b.began).Seconds()-b.openStarts
+	}
+	if bs.usual > 0 {
+		return min(ages/open, 4*bs.usual)
 	}
 	return ages / open
 }

@@ -14,14 +14,17 @@ func TestMemoryBoundsOnlyWhatTheTriesHold(t *testing.T) {
 		"tries hold it":            {func(_, load int) int { return 50 + 10*load }, 60, 70},
 		"a cache holds it":         {func(int, int) int { return 830 }, simCeiling, simCeiling},
 		"a cache fills meanwhile":  {func(step, _ int) int { return min(50+100*step, 830) }, simCeiling, simCeiling},
+		"it grows around one try":  {func(step, _ int) int { return 10 + 440*min(step, 1) }, simCeiling, simCeiling},
 		"tries come to hold it":    {func(step, load int) int { return 50 + min(step/10, 1)*10*load }, 50, 70},
 		"tries hold it for a time": {func(step, load int) int { return 50 + (1-min(step/10, 1))*10*load }, simCeiling, simCeiling},
 	} {
 		var m memory
-		load := simProcs
+		load := 1
 		for step := range 40 {
 			m.see(time.Duration(step)*time.Second, Sight{MemoryLimit: limit, Live: float64(tt.live(step, load)), Collections: uint64(step)}, load, ms)
-			load = min(2*load, m.bound(), simCeiling)
+			if step > 0 {
+				load = min(2*load, m.bound(), simCeiling)
+			}
 		}
 		if load < tt.least || load > tt.most {
 			t.Errorf("%s: %d run at once, want %d to %d", name, load, tt.least, tt.most)
@@ -54,5 +57,18 @@ func TestProcessorsBoundOnlyTriesThatCompute(t *testing.T) {
 		if r.Cold() == tt.waits || tt.waits && r.Limit() != Wave {
 			t.Errorf("%s: the limit is %d: %s", name, r.Limit(), r.Reason())
 		}
+	}
+}
+
+func TestAStallWhileTriesWaitAddsNoPlaceForTriesThatCompute(t *testing.T) {
+	var r Rule
+	r.Init(1, simCeiling, simProcs)
+	r.Blocked(0)
+	r.Stalled(2 * stallAfter)
+	for now := 2 * stallAfter; now < 10*time.Second; now += sightEvery {
+		r.See(now, Sight{Procs: simProcs, Busy: r.Limit(), CPU: simProcs * now}, r.Limit())
+	}
+	if r.Limit() > simProcs+1 {
+		t.Errorf("the limit is %d", r.Limit())
 	}
 }

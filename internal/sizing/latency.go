@@ -13,6 +13,8 @@ const (
 	enoughOdds = 0.9
 	// One move multiplies the limit by at most so much, or by farStep up to the lower quantile.
 	downStep, upStep, farStep = 1 / 2.5, 2, 4
+	// leap is a rise of latency within one move that is no drift.
+	leap = 5
 	// fewestNews is the fewest tries whose end is worth a decision.
 	fewestNews = 4
 	// shortestClimb is the least time between two moves up, in which a scheduler can show its queue.
@@ -23,6 +25,7 @@ const (
 // sleeps, and holds no memory, until tries are seen to wait.
 type latency struct {
 	*learner        // nil while asleep
+	running  int    // tries that have started since it last fell asleep, and not ended
 	lastBin  uint32 // the bins are numbered on from this after waking
 }
 
@@ -33,9 +36,10 @@ type learner struct {
 	neighbours neighbours
 	shown      uint32 // the first bin that neighbours has not seen
 
-	limit  int
-	anchor float64 // the last limit that was given its full time; a move is measured from it
-	low    bool    // it is the lower quantile's turn
+	limit    int
+	anchor   float64 // the last limit that was given its full time; a move is measured from it
+	anchored float64 // the latency then
+	low      bool    // it is the lower quantile's turn
 
 	woke, moved, weighed time.Duration // moved includes a decision to stay
 	heard                float64       // tries that have ended since weighed
@@ -54,18 +58,18 @@ func (l *latency) bound() int {
 }
 
 // wake puts the tries that are running in the first bin.
-func (l *latency) wake(now time.Duration, limit, running int) {
-	n := float64(running)
-	first := bin{began: now, firstLoad: int32(running), tries: n, open: n, startLoads: n * (n + 1) / 2}
+func (l *latency) wake(now time.Duration, limit int) {
+	n := float64(l.running)
+	first := bin{began: now, firstLoad: int32(l.running), tries: n, open: n, startLoads: n * (n + 1) / 2}
 	l.learner = &learner{
-		bins:  bins{list: append(make([]bin, 0, 8), first), first: l.lastBin + 1, load: running, seen: now},
+		bins:  bins{list: append(make([]bin, 0, 8), first), first: l.lastBin + 1, load: l.running, seen: now},
 		limit: limit, anchor: float64(limit), woke: now, moved: now, weighed: now, upper: unbounded, enough: unbounded,
 	}
 }
 
 func (l *latency) sleep() {
 	if l.learner != nil {
-		l.learner, l.lastBin = nil, l.first+uint32(len(l.list))
+		*l = latency{lastBin: l.first + uint32(len(l.list))}
 	}
 }
 
@@ -76,6 +80,7 @@ func (l *latency) allow(limit int) {
 }
 
 func (l *latency) start(now time.Duration, t *Ticket, limit int) {
+	l.running++
 	if t.bin = l.lastBin + 1; l.learner != nil {
 		l.bins.start(now, t, limit, l.shortest(now))
 	}
@@ -87,6 +92,9 @@ func (l *learner) shortest(now time.Duration) time.Duration {
 }
 
 func (l *latency) finish(now time.Duration, t Ticket, res Result, slow bool) {
+	if t.bin > l.lastBin {
+		l.running--
+	}
 	if l.learner == nil {
 		return
 	}
@@ -110,7 +118,12 @@ func (l *latency) decide(now time.Duration, limit, ceiling int, pressed bool) {
 	// A limit has had its time after most of a round. Only one that is far too high ends sooner.
 	due := l.fresh >= max(fewestNews, load/2) && (now-l.moved).Seconds() >= 1.5*l.age(now)
 	if l.weigh(now, ceiling); due {
-		l.anchor = float64(limit)
+		// A leap of latency that no curve explains leaves the belief at a loss. Fewer is the safe thing to try.
+		rise := max(1, float64(limit)/l.anchor)
+		if l.anchored > 0 && l.usual > leap*rise*rise*l.anchored {
+			l.lower, l.upper = min(l.lower, load/2), min(l.upper, load/2)
+		}
+		l.anchor, l.anchored = float64(limit), l.usual
 	} else if 2*l.upper > float64(limit) {
 		return
 	}
@@ -176,8 +189,9 @@ func (l *learner) weigh(now time.Duration, ceiling int) {
 	for i := range l.list {
 		show(&l.list[i], b.see)
 	}
-	a := b.advice(l.neighbours.crowd())
-	l.lower, l.upper, l.enough = a.quantile(lowerOdds), a.quantile(upperOdds), a.quantile(enoughOdds)
+	alone, shared := b.advice(crowd{}), b.advice(l.neighbours.crowd())
+	quantile := func(q float64) float64 { return min(alone.quantile(q), shared.quantile(q)) }
+	l.lower, l.upper, l.enough = quantile(lowerOdds), quantile(upperOdds), quantile(enoughOdds)
 	l.curve, l.capacity = b.likeliest()
 }
 

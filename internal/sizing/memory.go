@@ -60,7 +60,8 @@ func (m *memory) see(now time.Duration, s Sight, inFlight int, usual time.Durati
 	m.collections, m.seen, m.base = s.Collections, now, min(m.base, r.live)
 	m.each = (r.live - m.base) / r.load
 	room := max(roomyShare*s.MemoryLimit-m.base, leastShare*s.MemoryLimit)
-	m.limit = int(max(1, min(room/m.each, unbounded/2)))
+	// From two the load can still fall, and so show that the memory was not the tries'.
+	m.limit = int(max(2, min(room/m.each, unbounded/2)))
 }
 
 func (m *memory) reason() string {

@@ -12,8 +12,8 @@ const (
 	aimedQueue = 0.1
 	// yield is the most of its rate that a limiter gives up before the others follow.
 	yield = 0.3
-	// dispersed is the gain of rate, over threefold, which shows that the others have gone.
-	dispersed = 1.2
+	// upheaval is a change of rate, over threefold, after which the crowd must show itself anew.
+	upheaval = 1.2
 )
 
 // smallLimit is never given up. Its latencies are too few to tell, and it fills no queue.
@@ -78,7 +78,7 @@ func (n *neighbours) crowd() crowd {
 	if !n.crowded {
 		n.entered = n.peak
 	}
-	n.crowded = longest > shortQueue && n.rate < n.entered+dispersed && (n.crowded || queue > longQueue)
+	n.crowded = longest > shortQueue && math.Abs(n.rate-n.entered) < upheaval && (n.crowded || queue > longQueue)
 	share := math.Exp(n.peak + n.latency + max(aimedQueue-queue, -yield))
 	return crowd{n.crowded && share >= smallLimit, n.latency - queue, max(share, 1)}
 }

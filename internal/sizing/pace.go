@@ -48,11 +48,13 @@ func (p *pace) progress(now time.Duration) float64 {
 func (p *pace) cycle() float64 { return cycleTries + 8*min(p.rate*p.lag.Seconds(), 256) }
 
 func (p *pace) start(now time.Duration) {
-	p.older.starts++
-	p.newer.starts++
-	if p.starts++; p.gap > 0 {
+	if p.add(1); p.gap > 0 {
 		p.set(now)
 	}
+}
+
+func (p *pace) add(starts float64) {
+	p.older.starts, p.newer.starts, p.starts = p.older.starts+starts, p.newer.starts+starts, p.starts+starts
 }
 
 func (p *pace) set(now time.Duration) {
@@ -87,7 +89,7 @@ func (p *pace) loosen() { p.starts = 1.5 * min(p.proof, p.cycle()) }
 // slow sets the pace by the last refusal, and returns by how much that lowered a well founded rate, in logarithms.
 func (p *pace) slow(now time.Duration) (fall float64) {
 	before, founded := p.rate, p.gap > 0 && p.proof > foundedTries
-	p.last, p.starts, p.proof = now, 0, p.older.starts-p.older.refusals
+	p.last, p.starts, p.proof = now, 0, max(0, p.older.starts-p.older.refusals)
 	p.rate = (p.proof + 0.5) / (now - p.older.began + p.lag).Seconds()
 	p.set(now)
 	if !founded || p.proof < p.older.refusals {

@@ -80,7 +80,11 @@ func (p *processors) release() {
 	*p = processors{count: p.count, spare: true, misled: misled}
 }
 
-func (p *processors) allow(limit int) { p.stalled = max(p.stalled, limit-p.count) }
+func (p *processors) allow(limit int) {
+	if !p.spare {
+		p.stalled = max(p.stalled, limit-p.count)
+	}
+}
 
 func (p *processors) due(now time.Duration) bool { return now-p.seen >= sightEvery }
 

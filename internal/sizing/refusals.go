@@ -108,8 +108,12 @@ func (r *refusals) refuse(now time.Duration, t Ticket, res Result, usual time.Du
 		r.wall = wall{}
 		r.pace.loosen()
 	}
-	if usual > 0 && (within && res.InFlight == 1 || res.Pause > 0) {
-		r.allow(r.before * 3 / 4) // It is closed for a time, which says nothing about how many it takes.
+	// A downstream that is closed for a time says nothing about how many it takes.
+	switch alone := res.InFlight == 1; {
+	case usual == 0 && alone:
+		r.wall.price = 0
+	case usual > 0 && (within && alone || res.Pause > 0):
+		r.allow(r.before * 3 / 4)
 	}
 }
 

@@ -67,7 +67,6 @@ type Rule struct {
 	processors processors
 	memory     memory
 
-	timed    int           // tries between Start and Finish
 	usual    time.Duration // the mean time of a success, lately; 0: none yet
 	slowest  time.Duration // the longest time of a try, lately
 	progress time.Duration // when a try last finished, or the limit last grew for want of that
@@ -115,18 +114,22 @@ func (r *Rule) Start(now time.Duration, inFlight int) Ticket {
 	if inFlight == 1 {
 		r.progress = max(r.progress, now)
 	}
-	r.timed++
 	r.latency.start(now, &t, r.limit)
 	r.refusals.start(now, &t, r.usual)
 	r.settle()
 	return t
 }
 
+// Restart is Start for a try whose first Start ended as Void before it had sent anything.
+func (r *Rule) Restart(now time.Duration, inFlight int) Ticket {
+	if !r.Fixed() {
+		r.refusals.pace.add(-1)
+	}
+	return r.Start(now, inFlight)
+}
+
 // Finish records the end of what Start began, and may change the limit.
 func (r *Rule) Finish(now time.Duration, t Ticket, res Result) {
-	if t.bin != 0 {
-		r.timed--
-	}
 	took := max(now-t.Start, 1) / time.Duration(res.Tries)
 	if res.Outcome == Timeout {
 		if res.Outcome = Failure; took < r.usual {
@@ -179,7 +182,7 @@ func (r *Rule) Blocked(now time.Duration) {
 // wake hands over from the processors to latency, which starts at the given limit.
 func (r *Rule) wake(now time.Duration, limit int) {
 	r.processors.release()
-	r.latency.wake(now, max(limit, r.limit), r.timed)
+	r.latency.wake(now, max(limit, r.limit))
 }
 
 // StallsAt is when Stalled will act if nothing finishes first.

@@ -68,8 +68,8 @@ func TestLimitStaysWithinMovingBounds(t *testing.T) {
 		lo, hi := 1, simCeiling
 		simulate(s.scenario, lo, hi, func(sim *simulation) {
 			u := sim.users[0]
-			if u.Limit() < lo || u.Limit() > hi || u.timed < 0 || u.timed > u.running {
-				t.Fatalf("%s: the limit is %d within %d..%d, with %d timed of %d running", name, u.Limit(), lo, hi, u.timed, u.running)
+			if u.Limit() < lo || u.Limit() > hi || u.latency.running < 0 || u.latency.running > u.running {
+				t.Fatalf("%s: the limit is %d within %d..%d, with %d timed of %d running", name, u.Limit(), lo, hi, u.latency.running, u.running)
 			}
 			if w.IntN(300) == 0 {
 				lo = 1 + w.IntN(20)
@@ -181,5 +181,45 @@ func TestInsistingAddsAPlaceUnlessMoreWasSeenNotToHelp(t *testing.T) {
 		if u.Limit() == before+20 != grows {
 			t.Errorf("with a capacity of %d the limit went from %d to %d", capacity, before, u.Limit())
 		}
+	}
+}
+
+func TestLimitClimbsAfterAwkwardStarts(t *testing.T) {
+	for name, serve := range map[string]func(*try){
+		"most tries never end": func(t *try) {
+			if t.item < 24 {
+				t.end(1000*time.Hour, Success)
+			} else {
+				t.end(500*ms, Success)
+			}
+		},
+		"closed at first": func(t *try) {
+			if t.now < time.Second {
+				t.pause = time.Minute
+				t.end(50*ms, Refusal)
+			} else {
+				t.end(500*ms, Success)
+			}
+		},
+		"latency sleeps with tries in flight": func(t *try) {
+			if t.item == 1000 {
+				t.user.latency.sleep()
+				t.user.Rule.wake(t.now, Wave)
+			}
+			t.end(500*ms, Success)
+		},
+	} {
+		if got := lastUser(stream{scenario: scenario{serve: serve, length: 2 * time.Minute}}).Limit(); got != simCeiling {
+			t.Errorf("%s: the limit is %d", name, got)
+		}
+	}
+}
+
+func TestARestartedTryCountsOnceInThePace(t *testing.T) {
+	var r Rule
+	r.Init(1, simCeiling, simProcs)
+	r.Finish(ms, r.Start(0, 1), Result{Tries: 1, InFlight: 1})
+	if r.Restart(ms, 1); r.refusals.pace.older.starts != 1 {
+		t.Errorf("%v starts were counted", r.refusals.pace.older.starts)
 	}
 }
