@@ -1,6 +1,7 @@
 package sizing
 
 import (
+	"cmp"
 	"math"
 	"time"
 )
@@ -48,6 +49,7 @@ type bins struct {
 	area float64 // the integral of the load up to seen, in seconds
 
 	spread spread  // of the bins that have been dropped, fading
+	mean   float64 // of the latest latencies that count
 	usual  float64 // the last latency that a bin showed with most of its tries ended
 }
 
@@ -98,6 +100,8 @@ func (bs *bins) finish(now time.Duration, t Ticket, res Result, slow bool) {
 		sums = b.wasted[:]
 	}
 	took := max(now-t.Start, 1).Seconds()
+	bs.mean = cmp.Or(bs.mean, took)
+	bs.mean += (took - bs.mean) / 32
 	b.ended++
 	b.lifeLoads += max(1, (bs.area-t.area)/took)
 	x := math.Sqrt(took / float64(res.Tries))
@@ -115,8 +119,8 @@ func (bs *bins) age(now time.Duration) float64 {
 		b := &bs.list[i]
 		open, ages = open+b.open, ages+b.open*(now-b.began).Seconds()-b.openStarts
 	}
-	if bs.usual > 0 {
-		return min(ages/open, 4*bs.usual)
+	if bs.mean > 0 {
+		return min(ages/open, 16*bs.mean)
 	}
 	return ages / open
 }

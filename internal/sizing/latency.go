@@ -13,8 +13,9 @@ const (
 	enoughOdds = 0.9
 	// One move multiplies the limit by at most so much, or by farStep up to the lower quantile.
 	downStep, upStep, farStep = 1 / 2.5, 2, 4
-	// leap is a rise of latency within one move that is no drift.
-	leap = 5
+	// leap is a rise of latency within one move that is no drift, unless latencies
+	// within a bin differ by orders of magnitude, which takes their spread past wildSpread.
+	leap, wildSpread = 5, 0.3
 	// fewestNews is the fewest tries whose end is worth a decision.
 	fewestNews = 4
 	// shortestClimb is the least time between two moves up, in which a scheduler can show its queue.
@@ -120,7 +121,7 @@ func (l *latency) decide(now time.Duration, limit, ceiling int, pressed bool) {
 	if l.weigh(now, ceiling); due {
 		// A leap of latency that no curve explains leaves the belief at a loss. Fewer is the safe thing to try.
 		rise := max(1, float64(limit)/l.anchor)
-		if l.anchored > 0 && l.usual > leap*rise*rise*l.anchored {
+		if l.anchored > 0 && l.usual > leap*rise*rise*l.anchored && l.spread.of(0) < wildSpread {
 			l.lower, l.upper = min(l.lower, load/2), min(l.upper, load/2)
 		}
 		l.anchor, l.anchored = float64(limit), l.usual

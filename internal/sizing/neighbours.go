@@ -6,10 +6,8 @@ import "math"
 const (
 	// longQueue is the rise of latency, nearly twofold, at which a queue may be a shared one.
 	longQueue = 0.6
-	// shortQueue is a rise that nobody need give way for.
+	// shortQueue is the rise that is aimed at, and that nobody need give way for.
 	shortQueue = 0.15
-	// aimedQueue is enough for a limit with no queue to round up to the next in an advice.
-	aimedQueue = 0.1
 	// yield is the most of its rate that a limiter gives up before the others follow.
 	yield = 0.3
 	// upheaval is a change of rate, over threefold, after which the crowd must show itself anew.
@@ -46,6 +44,7 @@ type crowd struct {
 func (n *neighbours) see(o observation) {
 	const (
 		drift              = 0.08 // of latency, from one bin to the next
+		lag                = 0.5  // the most that peak may trail a rising rate
 		rise, follow, sink = 0.003, 0.2, 0.03
 	)
 	n.uneven, n.tries = 0.8*n.uneven+o.uneven, 0.8*n.tries+o.tries-1
@@ -67,7 +66,8 @@ func (n *neighbours) see(o observation) {
 	n.rate += follow * (n.load - n.latency - n.rate)
 	// A rate that does not come back shows that less of the latency was a queue.
 	lost := max(0, n.peak-n.rate)
-	n.peak, n.least = max(n.rate, n.peak-sink*lost), min(surely, n.least+3*sink*max(0, lost-2*yield/3))
+	n.least = min(surely, n.least+sink*max(lost, 3*lost-2*yield))
+	n.peak = max(n.rate, n.peak-sink*lost, n.load-n.latency-lag)
 }
 
 func (n *neighbours) crowd() crowd {
@@ -79,7 +79,7 @@ func (n *neighbours) crowd() crowd {
 		n.entered = n.peak
 	}
 	n.crowded = longest > shortQueue && math.Abs(n.rate-n.entered) < upheaval && (n.crowded || queue > longQueue)
-	share := math.Exp(n.peak + n.latency + max(aimedQueue-queue, -yield))
+	share := math.Exp(n.peak + n.latency + max(shortQueue-queue, -yield))
 	return crowd{n.crowded && share >= smallLimit, n.latency - queue, max(share, 1)}
 }
 

@@ -8,6 +8,9 @@ import (
 // strayFall is how far the accepted rate must follow the pace down, in logarithms, to prove refusals stray.
 const strayFall = 0.3
 
+// settled is how many tries without trouble make it unlikely that failures come from bad items.
+const settled = 500
+
 // refusals bounds the limit, and spaces the starts, so that errors that go with the load
 // stay rare. An error that is not tolerated has one of three causes:
 //
@@ -65,7 +68,7 @@ func (r *refusals) failed(now time.Duration, t Ticket, res Result, usual time.Du
 	if r.wall.at == 0 && r.failing.covers() {
 		return
 	}
-	if r.wall.at == 0 && r.failing.share == r.failing.least {
+	if r.wall.at == 0 && r.failing.share == r.failing.least && r.failing.tries > settled {
 		r.drained = now + usual + usual/2
 	}
 	// Three quick failures that the load does not explain make strays. Slow ones count for less:
