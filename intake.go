@@ -17,6 +17,7 @@ const briskRoom = 16
 type intake[T any] struct {
 	engine *engine[T]
 	buffer func(limit int) int
+	_      [64]byte // The producer writes the queue's first fields, and workers read those before it.
 	queue  queue.Queue[T]
 
 	mu       sync.Mutex // guards the next four, and pushes
