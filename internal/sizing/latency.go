@@ -40,6 +40,7 @@ type learner struct {
 	limit    int
 	anchor   float64 // the last limit that was given its full time; a move is measured from it
 	anchored float64 // the latency then
+	stalls   int     // places added since then because nothing finished; they are no ground for a longer step
 	low      bool    // it is the lower quantile's turn
 
 	woke, moved, weighed time.Duration // moved includes a decision to stay
@@ -74,9 +75,9 @@ func (l *latency) sleep() {
 	}
 }
 
-func (l *latency) allow(limit int) {
+func (l *latency) stalled(limit int) {
 	if l.learner != nil {
-		l.limit = max(l.limit, limit)
+		l.limit, l.stalls = max(l.limit, limit), l.stalls+1
 	}
 }
 
@@ -124,7 +125,7 @@ func (l *latency) decide(now time.Duration, limit, ceiling int, pressed bool) {
 		if l.anchored > 0 && l.usual > leap*rise*rise*l.anchored && l.spread.of(0) < wildSpread {
 			l.lower, l.upper = min(l.lower, load/2), min(l.upper, load/2)
 		}
-		l.anchor, l.anchored = float64(limit), l.usual
+		l.anchor, l.anchored, l.stalls = float64(max(1, limit-l.stalls)), l.usual, 0
 	} else if 2*l.upper > float64(limit) {
 		return
 	}
@@ -201,7 +202,7 @@ func (l *latency) insist(now time.Duration, limit, ceiling int) {
 		l.weigh(now, ceiling)
 	}
 	if l.enough > float64(limit) {
-		l.allow(limit + 1)
+		l.limit = max(l.limit, limit+1)
 	}
 }
 

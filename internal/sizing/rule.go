@@ -204,7 +204,7 @@ func (r *Rule) Stalled(now time.Duration) {
 		return
 	}
 	r.progress, r.stalls = now, r.stalls+1
-	r.latency.allow(r.limit + 1)
+	r.latency.stalled(r.limit + 1)
 	r.refusals.allow(r.limit + 1)
 	r.processors.allow(r.limit + 1)
 	r.settle()
