@@ -32,24 +32,31 @@ var files = []workload{
 	{"fsync", smallWrites},
 }
 
-// overSource reads a random Go file of Go's own source tree, and passes it to fn.
+// goTree returns the root of Go's own source tree, and the paths of its files with the given
+// suffix, in directory order. It reads them into the page cache.
+func goTree(b *testing.B, suffix string) (root string, paths []string) {
+	out, err := exec.Command("go", "env", "GOROOT").Output()
+	if err != nil {
+		b.Fatal(err)
+	}
+	root = filepath.Join(strings.TrimSpace(string(out)), "src")
+	err = filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
+		if err == nil && d.Type().IsRegular() && strings.HasSuffix(path, suffix) {
+			paths = append(paths, path)
+			_, err = os.ReadFile(path)
+		}
+		return err
+	})
+	if err != nil {
+		b.Fatal(err)
+	}
+	return root, paths
+}
+
+// overSource reads a random Go file of that tree, and passes it to fn.
 func overSource(fn func([]byte) error) func(*testing.B) (task, server) {
 	return func(b *testing.B) (task, server) {
-		root, err := exec.Command("go", "env", "GOROOT").Output()
-		if err != nil {
-			b.Fatal(err)
-		}
-		var paths []string
-		err = filepath.WalkDir(filepath.Join(strings.TrimSpace(string(root)), "src"), func(path string, d fs.DirEntry, err error) error {
-			if err == nil && d.Type().IsRegular() && filepath.Ext(path) == ".go" {
-				paths = append(paths, path)
-				_, err = os.ReadFile(path) // into the page cache
-			}
-			return err
-		})
-		if err != nil {
-			b.Fatal(err)
-		}
+		_, paths := goTree(b, ".go")
 		return func() error {
 			data, err := os.ReadFile(paths[rand.N(len(paths))])
 			if err != nil {

@@ -13,10 +13,10 @@ import (
 	"github.com/stride-go/stride/bench/internal/nginx"
 )
 
-var proxies = []workload{
-	{"nginx-conns", proxy(fmt.Sprintf("limit_conn conns %d", serverLimit))},
-	{"nginx-rate", proxy("limit_req zone=rate burst=50 nodelay")},
-}
+var (
+	nginxConns = workload{"nginx-conns", proxy(fmt.Sprintf("limit_conn conns %d", smallLimit))}
+	nginxRate  = workload{"nginx-rate", proxy("limit_req zone=rate burst=50 nodelay")}
+)
 
 // proxy makes GETs through nginx, under the given limit, to a backend that takes 5 ms.
 func proxy(limit string) func(*testing.B) (task, server) {

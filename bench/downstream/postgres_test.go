@@ -14,22 +14,22 @@ import (
 	"github.com/stride-go/stride/internal/pgtest"
 )
 
-// serverLimit is the connections or requests at once of the servers that have a limit.
-const serverLimit = 20
+// The servers that have a limit are given ones far apart, so that no constant suits them all.
+const smallLimit, middleLimit, largeLimit = 4, 20, 150
 
 const (
 	rows, hotRows = 100_000, 4
 	// The parameter is unused. It lets every query be called alike.
-	slowQuery = "select pg_sleep(0.005), $1::int"
+	slowQuery, slowerQuery = "select pg_sleep(0.005), $1::int", "select pg_sleep(0.03), $1::int"
 )
 
-var databases = []workload{
-	{"pg-reads", postgres("postgres", ceiling, "select balance from accounts where id = $1", rows)},
-	{"pg-commits", postgres("postgres", ceiling, "insert into log values ($1)", rows)},
-	{"pg-hot-rows", postgres("postgres", ceiling, "update accounts set balance = balance + 1 where id = $1", hotRows)},
-	{"pg-slow", postgres("postgres", serverLimit, slowQuery, 1)},
-	{"pg-refusing", postgres("limited", ceiling, slowQuery, 1)},
-}
+var (
+	pgReads    = workload{"pg-reads", postgres("postgres", ceiling, "select balance from accounts where id = $1", rows)}
+	pgCommits  = workload{"pg-commits", postgres("postgres", ceiling, "insert into log values ($1)", rows)}
+	pgHotRows  = workload{"pg-hot-rows", postgres("postgres", ceiling, "update accounts set balance = balance + 1 where id = $1", hotRows)}
+	pgSlow     = workload{"pg-slow", postgres("postgres", largeLimit, slowerQuery, 1)}
+	pgRefusing = workload{"pg-refusing", postgres("limited", ceiling, slowQuery, 1)}
+)
 
 // postgres runs query through a pool of conns, with a random argument from 1 to ids.
 func postgres(user string, conns int32, query string, ids int) func(*testing.B) (task, server) {
@@ -41,7 +41,7 @@ func postgres(user string, conns int32, query string, ids int) func(*testing.B) 
 			create table log (id int);
 			create table accounts (id int primary key, balance int);
 			insert into accounts select id, 0 from generate_series(1, %d) id;
-			analyze`, serverLimit, rows))
+			analyze`, middleLimit, rows))
 		if err != nil {
 			b.Fatal(err)
 		}

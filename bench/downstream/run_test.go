@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os/exec"
-	"slices"
 	"testing"
 	"time"
 )
@@ -20,7 +19,7 @@ const (
 	lead, outage = 500 * time.Millisecond, time.Second
 )
 
-var counts = []int{1, 2, 4, 8, 16, serverLimit, 32, 64, 128, ceiling}
+var counts = []int{2, smallLimit, 8, middleLimit, 32, 64, largeLimit, ceiling}
 
 // A task marks a refusal with stride.Overloaded. It takes no context, so that
 // the end of a run breaks no connection.
@@ -48,6 +47,13 @@ func hog(b *testing.B) {
 	b.Cleanup(func() { _ = cmd.Wait() }) // It is killed.
 }
 
+// warmUp opens the connections, and fills the caches.
+func warmUp(b *testing.B, t task) {
+	ctx, cancel := context.WithTimeout(b.Context(), lead)
+	defer cancel()
+	fixed(ceiling)(ctx, t)
+}
+
 // sweep reports each fixed count, and returns the best. A machine's speed drifts,
 // so the counts take short turns in random order.
 func sweep(b *testing.B, t task) contestant {
@@ -72,9 +78,9 @@ func sweep(b *testing.B, t task) contestant {
 // The sweep's own figure for that count is the luckiest of many, so it is too high.
 func duel(b *testing.B, name string, c, best contestant, t task) {
 	b.Run("impl="+name, func(b *testing.B) {
-		rival := measure(b, best, t, sizedRun/4, nil)
+		rival := measure(b, best, t, sizedRun/2, nil)
 		own := measure(b, c, t, sizedRun, nil)
-		rival.add(measure(b, best, t, sizedRun/4, nil))
+		rival.add(measure(b, best, t, sizedRun/2, nil))
 		own.report(b, rival.goodput())
 	})
 }
@@ -90,12 +96,10 @@ func recovery(b *testing.B, while string, best contestant, t task, disturb func(
 
 // Run with -benchtime=1x.
 func BenchmarkDownstream(b *testing.B) {
-	for _, w := range slices.Concat(databases, proxies, files) {
+	for _, w := range append([]workload{pgReads, pgCommits, pgHotRows, pgSlow, pgRefusing, nginxConns, nginxRate}, files...) {
 		b.Run("case="+w.name, func(b *testing.B) {
 			t, s := w.open(b)
-			warm, cancel := context.WithTimeout(b.Context(), lead)
-			defer cancel()
-			fixed(ceiling)(warm, t)
+			warmUp(b, t)
 
 			var best contestant
 			b.Run("while=quiet", func(b *testing.B) {

@@ -9,18 +9,21 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// countsChart has a cell for each workload and contestant, with its share of the
-// best goodput, and a colour for the target that it misses.
+// countsChart has a cell for each job and contestant, with its share of the
+// best speed, and a colour for the target that it misses.
 type countsChart struct{}
 
 func (countsChart) svg(rs results) ([]byte, error) {
-	all, err := contests(rs, "quiet", "quiet")
+	all, err := jobContests(rs)
 	if err != nil {
 		return nil, err
 	}
-	names := []string{"1", "2", "4", "8", "16", "20", "32", "64", "128", "256", "stride"}
+	var names []string
+	for _, s := range all[0].showings {
+		names = append(names, s.name)
+	}
 	met, slow, wasteful := color.RGBA{0xa9, 0xd3, 0xee, 0xff}, color.RGBA{0xf2, 0xa0, 0x6b, 0xff}, color.RGBA{0xf7, 0xe9, 0x9c, 0xff}
-	p := newPlot("Goodput as a percentage of the best fixed count's")
+	p := newPlot("Speed of a whole job, as a percentage of the best fixed count's")
 	p.X.Label.Text = "Workers"
 	var workloads []string
 	var labels plotter.XYLabels
@@ -38,7 +41,7 @@ func (countsChart) svg(rs results) ([]byte, error) {
 				fill = wasteful
 			}
 			p.Add(cell(x, y, fill))
-			labels.XYs, labels.Labels = append(labels.XYs, plotter.XY{X: x, Y: y}), append(labels.Labels, fmt.Sprintf("%.0f", s.percent()))
+			labels.XYs, labels.Labels = append(labels.XYs, plotter.XY{X: x, Y: y}), append(labels.Labels, s.figure())
 		}
 	}
 	text, err := plotter.NewLabels(labels)
@@ -55,7 +58,7 @@ func (countsChart) svg(rs results) ([]byte, error) {
 	p.Legend.Add("Good", cell(0, 0, met))
 	p.Legend.Add("Too slow", cell(0, 0, slow))
 	p.Legend.Add("Too many", cell(0, 0, wasteful))
-	return toSVG(p, 330)
+	return toSVG(p, 290)
 }
 
 func cell(x, y float64, fill color.Color) *plotter.Polygon {

@@ -8,18 +8,18 @@ import (
 
 func init() {
 	register(suite{
-		name: "downstream", rounds: 5,
-		commands: []command{goBench("./downstream", "-benchmem=false", "-benchtime=1x")},
+		name: "downstream", rounds: 3,
+		commands: []command{goBench("./downstream", "-bench=Downstream", "-benchmem=false", "-benchtime=1x")},
 		tables:   map[string]table{"quiet": quietTable{}, "disturbed": disturbedTable{}},
-		charts:   map[string]chart{"counts": countsChart{}},
 	})
 }
 
 var downstreamLabels = map[string]string{
 	"pg-reads": "PostgreSQL, point reads", "pg-commits": "PostgreSQL, small commits", "pg-hot-rows": "PostgreSQL, 4 hot rows",
-	"pg-slow": "PostgreSQL, pool of 20", "pg-refusing": "PostgreSQL, refuses over 20",
-	"nginx-conns": "nginx, 20 at once", "nginx-rate": "nginx, 2,000 a second",
+	"pg-slow": "PostgreSQL, pool of 150", "pg-refusing": "PostgreSQL, refuses over 20",
+	"nginx-conns": "nginx, 4 at once", "nginx-rate": "nginx, 2,000 a second",
 	"hash": "Hashing files", "gzip": "Compressing files", "fsync": "Writes with fsync",
+	"download": "Download Go's source", "resumed": "The same, half done", "parse": "Parse Go's source",
 }
 
 // A showing is how one contestant did on one workload, beside the fixed counts.
@@ -27,11 +27,19 @@ type showing struct {
 	name          string
 	share         float64 // of the best fixed count's goodput
 	inFlight, p99 float64
-	enough        int // its contest's
+	enough        int  // its contest's
+	stopped       bool // before its end, so the true share is lower
 }
 
 // percent rounds down, so that no miss reads as the target.
 func (s showing) percent() float64 { return math.Floor(100 * s.share) }
+
+func (s showing) figure() string {
+	if s.stopped {
+		return fmt.Sprintf("<%.0f", s.percent()+1)
+	}
+	return fmt.Sprintf("%.0f", s.percent())
+}
 
 func (s showing) slow() bool     { return s.share < 0.9 }
 func (s showing) wasteful() bool { return s.inFlight > float64(2*s.enough+2) }
@@ -44,7 +52,7 @@ func (s showing) String() string {
 		}
 		return text
 	}
-	return mark(fmt.Sprintf("%.0f%%", s.percent()), s.slow()) + ", " + mark(fmt.Sprintf("%.0f", s.inFlight), s.wasteful())
+	return mark(s.figure()+"%", s.slow()) + ", " + mark(fmt.Sprintf("%.0f", s.inFlight), s.wasteful())
 }
 
 // A contest is the showings on one workload.
@@ -77,21 +85,16 @@ func contests(rs results, while, against string) ([]contest, error) {
 	var all []contest
 	for _, row := range grids[share].rows {
 		median := func(g int, col heading) float64 { s, _ := grids[g].at(row, col); return s.median }
-		c, best := contest{workload: row.String(), enough: math.MaxInt}, 0.0
-		counts := map[int]float64{}
+		c, shares := contest{workload: row.String()}, map[int]float64{}
 		for _, col := range grids[fixedShare].cols {
 			if n, err := strconv.Atoi(col.String()); err == nil {
-				counts[n] = median(fixedShare, col)
-				best, c.goodput = max(best, counts[n]), max(c.goodput, median(fixedRate, col))
+				shares[n], c.goodput = median(fixedShare, col), max(c.goodput, median(fixedRate, col))
 			}
 		}
-		for n, share := range counts {
-			if share >= 0.95*best {
-				c.enough = min(c.enough, n)
-			}
-		}
+		best, enough := bestOf(shares)
+		c.enough = enough
 		for _, col := range grids[share].cols {
-			s := showing{col.String(), median(share, col), median(inFlight, col), median(p99, col), c.enough}
+			s := showing{name: col.String(), share: median(share, col), inFlight: median(inFlight, col), p99: median(p99, col), enough: c.enough}
 			if _, err := strconv.Atoi(s.name); err == nil {
 				s.share /= best // No count is the best in every round.
 			}
