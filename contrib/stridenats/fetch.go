@@ -73,9 +73,9 @@ func (r *run) fetchAll(ctx context.Context, take func(jetstream.Msg)) error {
 // only while something waits.
 func wanted(s stride.Stats, held, waiting int) int {
 	ahead := max(1, int(min(s.Throughput*soon.Seconds(), mostAhead)))
-	free := max(s.Limit-s.Running, 0) // Others may share the limiter.
-	n := min(free+ahead-waiting, s.Limit+ahead-held)
-	if 2*n < ahead { // Not worth a request yet.
+	free := max(s.Limit-s.Running, 0)                                   // Others may share the limiter.
+	n := min(free+ahead-waiting, max(s.Limit, held-waiting)+ahead-held) // The limit may have fallen under those that run.
+	if 2*n < ahead {                                                    // Not worth a request yet.
 		return 0
 	}
 	return n

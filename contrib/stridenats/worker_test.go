@@ -283,7 +283,7 @@ func TestWanted(t *testing.T) {
 		"slow tasks, none waiting":  {stride.Stats{Limit: 8, Running: 8, Throughput: 1}, 8, 0, 1},
 		"others fill the limiter":   {stride.Stats{Limit: 8, Running: 8}, 0, 0, 1},
 		"paused after refusals":     {stride.Stats{Limit: 8}, 9, 9, 0},
-		"the limit has fallen":      {stride.Stats{Limit: 2, Running: 8}, 8, 0, 0},
+		"the limit has fallen":      {stride.Stats{Limit: 2, Running: 8}, 8, 0, 1},
 		"quick tasks":               {stride.Stats{Limit: 8, Running: 8, Throughput: 400}, 13, 5, 15},
 		"quick tasks, enough ahead": {stride.Stats{Limit: 8, Running: 8, Throughput: 400}, 23, 15, 0},
 		"tiny tasks":                {stride.Stats{Limit: 2, Running: 2, Throughput: 1e12}, 2, 0, mostAhead},
