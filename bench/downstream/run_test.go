@@ -38,9 +38,9 @@ type workload struct {
 	open func(b *testing.B) (task, server)
 }
 
-// hog keeps one core busy, from another process, until the benchmark ends.
+// hog keeps one core busy, from another process, until the benchmark ends or is killed.
 func hog(b *testing.B) {
-	cmd := exec.CommandContext(b.Context(), "sh", "-c", "while :; do :; done")
+	cmd := exec.CommandContext(b.Context(), "sh", "-c", "while kill -0 $PPID; do :; done")
 	if err := cmd.Start(); err != nil {
 		b.Fatal(err)
 	}

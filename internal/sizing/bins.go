@@ -50,7 +50,7 @@ type bins struct {
 
 	spread spread  // of the bins that have been dropped, fading
 	mean   float64 // of the latest latencies that count
-	usual  float64 // the last latency that a bin showed with most of its tries ended
+	latest float64 // the last latency that a bin showed with most of its tries ended
 }
 
 func (bs *bins) advance(now time.Duration, load int) {

@@ -91,6 +91,7 @@ func TestStreams(t *testing.T) {
 		"four neighbours":       {0.95, 0.9, 1.5, 0},
 		"neighbours":            {0.95, 0.9, 1.3, 0},
 		"rate cap that refuses": {0.95, 0.9, 1, 0.045},
+		"refused neighbours":    {0.8, 0.55, 1, 0.1},
 		"shifts":                {0.9, 0.55, 1, 0},
 		"unfair scheduler":      {0.8, 0.6, 1.2, 0},
 	})

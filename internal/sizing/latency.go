@@ -122,10 +122,10 @@ func (l *latency) decide(now time.Duration, limit, ceiling int, pressed bool) {
 	if l.weigh(now, ceiling); due {
 		// A leap of latency that no curve explains leaves the belief at a loss. Fewer is the safe thing to try.
 		rise := max(1, float64(limit)/l.anchor)
-		if l.anchored > 0 && l.usual > leap*rise*rise*l.anchored && l.spread.of(0) < wildSpread {
+		if l.anchored > 0 && l.latest > leap*rise*rise*l.anchored && l.spread.of(0) < wildSpread {
 			l.lower, l.upper = min(l.lower, load/2), min(l.upper, load/2)
 		}
-		l.anchor, l.anchored, l.stalls = float64(max(1, limit-l.stalls)), l.usual, 0
+		l.anchor, l.anchored, l.stalls = float64(max(1, limit-l.stalls)), l.latest, 0
 	} else if 2*l.upper > float64(limit) {
 		return
 	}
@@ -191,7 +191,11 @@ func (l *learner) weigh(now time.Duration, ceiling int) {
 	for i := range l.list {
 		show(&l.list[i], b.see)
 	}
-	alone, shared := b.advice(crowd{}), b.advice(l.neighbours.crowd())
+	alone := b.advice(crowd{})
+	shared := alone
+	if c := l.neighbours.crowd(); c.present {
+		shared = b.advice(c)
+	}
 	quantile := func(q float64) float64 { return min(alone.quantile(q), shared.quantile(q)) }
 	l.lower, l.upper, l.enough = quantile(lowerOdds), quantile(upperOdds), quantile(enoughOdds)
 	l.curve, l.capacity = b.likeliest()

@@ -23,7 +23,7 @@ const smallLimit = 8
 // If the others do the same, the queue drains and all keep their rates. If there are no
 // others, the rate falls, and the shrinking stops at that.
 //
-// This is the only place that remembers a latency. Its latencies, loads and rates are logarithms.
+// Its latencies, loads and rates are logarithms.
 type neighbours struct {
 	latency, variance float64 // a Kalman filter over the bins, whatever their load
 	load              float64 // as that filter weighs them

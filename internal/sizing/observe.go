@@ -66,7 +66,7 @@ func (bs *bins) observe(now time.Duration, b *bin, k int, variation float64) (o 
 		roots, plain, tries = roots+b.open*math.Sqrt(age), plain+b.open*age, tries+b.open
 	}
 	exposure := b.sums[k] + b.wasted[k] + open
-	if b.successes == 0 && (exposure == 0 || math.Pow(exposure/lives, 1/p) < bs.usual) {
+	if b.successes == 0 && (exposure == 0 || math.Pow(exposure/lives, 1/p) < bs.latest) {
 		return o, false // It is too soon to miss them.
 	}
 	const leastVariance = 0.02 * 0.02
@@ -84,7 +84,7 @@ func (bs *bins) observe(now time.Duration, b *bin, k int, variation float64) (o 
 		o.uneven = tries * (plain*tries/(roots*roots) - 1)
 	}
 	if b.successes > b.open {
-		bs.usual = math.Exp(o.latency)
+		bs.latest = math.Exp(o.latency)
 	}
 	return o, true
 }

@@ -89,10 +89,10 @@ func (p *processors) allow(limit int) {
 func (p *processors) due(now time.Duration) bool { return now-p.seen >= sightEvery }
 
 // see returns the limit that is worth trying if it has just found that tries wait, and else 0.
-func (p *processors) see(now time.Duration, s Sight, inFlight int, crowded bool, usual time.Duration) (worth int) {
+func (p *processors) see(now time.Duration, s Sight, inFlight int, atLimit bool, usual time.Duration) (worth int) {
 	w := &p.watch
 	p.count, p.seen = s.Procs, now
-	if surplus := s.Busy - inFlight; !crowded || p.spare && !s.Collecting && (surplus < 0 || surplus > s.Procs) {
+	if surplus := s.Busy - inFlight; !atLimit || p.spare && !s.Collecting && (surplus < 0 || surplus > s.Procs) {
 		*w = watch{}
 		return 0
 	}

@@ -31,8 +31,8 @@ type refusals struct {
 
 func newRefusals() refusals {
 	return refusals{
-		refused: tolerance{least: 0.025, most: 0.3, credit: 3, proof: 1},
-		failing: tolerance{least: 0.08, most: 0.97, credit: 6, proof: 1},
+		refused: tolerance{least: 0.025, most: 0.23, likely: 0.08, credit: 3, proof: 1},
+		failing: tolerance{least: 0.08, most: 0.97, likely: 1, credit: 6, proof: 1},
 	}
 }
 
@@ -92,7 +92,8 @@ func (r *refusals) refuse(now time.Duration, t Ticket, res Result, usual time.Du
 	r.pace.count(now, t)
 	learned := r.refused.share > r.refused.least
 	calm := learned || r.wall.at == 0 && r.pace.slack(now) && res.Pause == 0
-	if calm && (res.Again && r.refused.credit >= 1 || r.refused.covers()) {
+	// An item that is refused again may be a bad one. Only first tries are a fair sample.
+	if res.Again && (calm || r.within(t, res)) && res.Pause == 0 || calm && r.refused.covers() {
 		return
 	}
 	if learned {
@@ -108,7 +109,6 @@ func (r *refusals) refuse(now time.Duration, t Ticket, res Result, usual time.Du
 	}
 	// Under a true cap the accepted rate stays put. If it keeps falling with our pace, these are strays.
 	if r.refused.learn(fall/strayFall, res.InFlight) {
-		r.wall = wall{}
 		r.pace.loosen()
 	}
 	// A downstream that is closed for a time says nothing about how many it takes.
@@ -120,10 +120,15 @@ func (r *refusals) refuse(now time.Duration, t Ticket, res Result, usual time.Du
 	}
 }
 
+// within reports whether a try met no more load than the downstream is known to take.
+func (r *refusals) within(t Ticket, res Result) bool {
+	load := max(int(t.load), res.InFlight)
+	return load <= max(1, min(int(t.known), r.known)) || t.Start >= r.wall.moved && load <= r.wall.found
+}
+
 // note files an error, and reports whether it came within a load that the downstream takes.
 func (r *refusals) note(now time.Duration, t Ticket, res Result) (within bool) {
-	load := max(int(t.load), res.InFlight)
-	within = load <= max(1, min(int(t.known), r.known)) || t.Start >= r.wall.moved && load <= r.wall.found
+	within = r.within(t, res)
 	if !r.inSpell {
 		r.before, r.inSpell = r.known, true
 	}

@@ -259,6 +259,23 @@ var streamKinds = map[string]func(w *world) stream{
 		s.users = 4
 		return s
 	},
+	"refused neighbours": func(w *world) stream {
+		// Each try spends a varying time on its way, so no user knows the load that it will meet.
+		users, way := 1+w.IntN(5), w.between(0.05, 1)
+		w.capacity = int(w.between(4*float64(users), 128))
+		w.fit()
+		serve := w.refusing(w.capacity, Refusal)
+		travel := func() time.Duration { return time.Duration(way / 2 * w.ExpFloat64() * float64(w.mean)) }
+		s := w.plain(w.capacity, nil)
+		s.serve = func(t *try) {
+			t.after(travel(), func() {
+				took, outcome := serve(t.now, t.load)
+				t.end(took+travel(), outcome)
+			})
+		}
+		s.users, s.enough, s.name = users, s.enough*(1+way), fmt.Sprintf("%s, %d users, %.2f on the way", s.name, users, way)
+		return s
+	},
 	"drift": func(w *world) stream {
 		to := w.between(0.2, 5)
 		n := min(2*w.capacity, simCeiling)

@@ -7,6 +7,7 @@ const toleranceMemory = 40
 type tolerance struct {
 	share       float64 // of tries, that may be errors
 	least, most float64 // bounds on that
+	likely      float64 // a share above this needs more proof, in proportion
 	credit      float64 // errors that may come now without a cut
 	lately      float64 // the share of tries that were
 
@@ -40,7 +41,7 @@ func (t *tolerance) learn(doubt float64, load int) bool {
 		t.errors, t.tries = 0, 0
 	}
 	t.errors, t.tries = t.errors+1, t.tries+1
-	if t.doubt = max(0, t.doubt+doubt); t.doubt < 0.999*t.proof {
+	if t.doubt = max(0, t.doubt+doubt); t.doubt < 0.999*t.proof*max(1, min(t.errors/t.tries, t.most)/t.likely) {
 		return false
 	}
 	t.lately, t.doubt = t.errors/t.tries, 0

@@ -22,7 +22,7 @@ type wall struct {
 	step  int // its last move up; 0 after an error
 
 	moved    time.Duration
-	passed   int           // tries that have started and ended since then, with no error to speak of
+	passed   int           // successes since then
 	patience int           // how many it takes before the first step
 	lag      time.Duration // what an error took, lately
 	price    time.Duration // pauseWorth times the pause that came with the last
@@ -36,11 +36,9 @@ func (w *wall) hit(now time.Duration, t Ticket, res Result, before int) {
 	if w.fatal = res.Outcome != Refusal; w.fatal {
 		most = failurePatience
 	}
-	at := res.InFlight
+	at := max(res.InFlight, int(t.load))
 	if w.at > 0 {
-		at = min(w.at, max(at, int(t.load)))
-	} else {
-		at = max(at, int(t.load))
+		at = min(w.at, at)
 	}
 	if w.step > 0 {
 		w.patience = min(2*w.patience, most)
