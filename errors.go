@@ -2,12 +2,10 @@ package stride
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/stride-go/stride/internal/catch"
-	"github.com/stride-go/stride/internal/overload"
+	"github.com/stride-go/stride/internal/retry"
 )
 
 // A PanicError is a panic in a task, a source or a callback. It has two fields:
@@ -19,14 +17,15 @@ import (
 type PanicError = catch.PanicError
 
 // ErrOverloaded matches every error that [Overloaded] has marked.
-var ErrOverloaded = overload.Err
+var ErrOverloaded = retry.ErrOverloaded
 
 // Overloaded marks err as a refusal that had no effect, such as HTTP 429. The
-// limit falls, and the item is tried again after a jittered pause in which it
-// holds no place. It returns nil for a nil err.
+// limit falls, and the item is tried again after a pause in which it holds no
+// place. While everything is refused, one try at a time goes out, for as long as
+// [Patience] allows. It returns nil for a nil err.
 //
-// A positive retryAfter pauses all the tasks of the limiter. One beyond a minute,
-// or beyond the context's deadline, fails the item at once and pauses nothing.
+// A positive retryAfter pauses all the tasks of the limiter. One beyond a minute and
+// Patience, or beyond the context's deadline, fails the item at once and pauses nothing.
 //
 // The call that handles the mark uses it up: its error still matches
 // [ErrOverloaded] and err, but makes no outer call repeat its task.
@@ -34,7 +33,7 @@ func Overloaded(err error, retryAfter time.Duration) error {
 	if err == nil {
 		return nil
 	}
-	return overload.Mark(err, retryAfter)
+	return retry.Mark(err, retryAfter)
 }
 
 // An ItemError is the failure of one item.
@@ -43,6 +42,8 @@ type ItemError struct {
 	Item  any // nil in a Pool
 	Err   error
 }
+
+func newItemError(index int, item any, err error) error { return &ItemError{index, item, err} }
 
 // Error names the item by its index. The item itself may be large or secret.
 func (e *ItemError) Error() string {
@@ -58,82 +59,12 @@ func (e *ItemError) Unwrap() error { return e.Err }
 // Failures returns the items that failed under [KeepGoing], given the call's
 // error or one that wraps it.
 func Failures(err error) []*ItemError {
-	switch e := err.(type) {
-	case *ItemError:
+	if e, ok := err.(*ItemError); ok {
 		return []*ItemError{e}
-	case interface{ Unwrap() error }:
-		return Failures(e.Unwrap())
-	case interface{ Unwrap() []error }:
-		var all []*ItemError
-		for _, inner := range e.Unwrap() {
-			all = append(all, Failures(inner)...)
-		}
-		return all
 	}
-	return nil
-}
-
-// keptFailures bounds the error of a call that may never end.
-const keptFailures = 100
-
-// failures collects the errors of a call that keeps going.
-type failures struct {
-	bounded bool
-	kept    []*ItemError
-	omitted int
-}
-
-func (f *failures) add(e *ItemError) {
-	f.kept = append(f.kept, e)
-	if f.bounded && len(f.kept) == 2*keptFailures {
-		f.tidy()
+	var all []*ItemError
+	for _, inner := range catch.Unwrap(err) {
+		all = append(all, Failures(inner)...)
 	}
-}
-
-func (f *failures) tidy() {
-	slices.SortStableFunc(f.kept, func(a, b *ItemError) int { return a.Index - b.Index })
-	if f.bounded && len(f.kept) > keptFailures {
-		f.omitted += len(f.kept) - keptFailures
-		f.kept = slices.Delete(f.kept, keptFailures, len(f.kept))
-	}
-}
-
-// join returns the failures and then last, which may be nil.
-func (f *failures) join(last error) error {
-	if len(f.kept) == 0 {
-		return last
-	}
-	f.tidy()
-	return &joinedError{f.kept, f.omitted, last}
-}
-
-type joinedError struct {
-	items   []*ItemError
-	omitted int
-	last    error
-}
-
-func (e *joinedError) Error() string {
-	var lines []string
-	for _, item := range e.items {
-		lines = append(lines, item.Error())
-	}
-	if e.omitted > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more failed", e.omitted))
-	}
-	if e.last != nil {
-		lines = append(lines, e.last.Error())
-	}
-	return strings.Join(lines, "\n")
-}
-
-func (e *joinedError) Unwrap() []error {
-	errs := make([]error, 0, len(e.items)+1)
-	for _, item := range e.items {
-		errs = append(errs, item)
-	}
-	if e.last != nil {
-		errs = append(errs, e.last)
-	}
-	return errs
+	return all
 }

@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/stride-go/stride/internal/catch"
+	"github.com/stride-go/stride/internal/call"
 	"github.com/stride-go/stride/internal/gate"
-	"github.com/stride-go/stride/internal/overload"
 )
 
 // A Limiter is a self-sizing limit that outlives one call. It stands for one
@@ -20,6 +19,8 @@ import (
 //
 // The zero value has the default bounds. A Limiter owns no goroutine and needs no
 // closing. It is safe for concurrent use, and must not be copied after first use.
+//
+// Several synctest bubbles may use one Limiter in turn, but not at the same time.
 type Limiter gate.Gate
 
 func (l *Limiter) gate() *gate.Gate { return (*gate.Gate)(l) }
@@ -45,39 +46,15 @@ func needBounds(call string, b Bounds) {
 	}
 }
 
-// Do is [Each] for one item. It waits for a place, first come first served, and
-// calls fn on the caller's goroutine, again after [Overloaded]. If ctx is done
-// first it returns the cause. A panic in fn is raised as a [*PanicError].
+// Do is like the function [Do] with [WithLimiter]. It waits for a place, first come
+// first served, and calls fn on the caller's goroutine, again after [Overloaded]. If
+// ctx is done first it returns the cause. A panic in fn is raised as a [*PanicError].
 func (l *Limiter) Do(ctx context.Context, fn func(context.Context) error) error {
 	need("Do", "fn", fn != nil)
-	for refusals := 0; ; refusals++ {
-		place, err := l.gate().Acquire(ctx)
-		if err != nil {
-			return err
-		}
-		switch v := tryIn(ctx, place, fn, refusals); {
-		case v.Undone:
-			return context.Cause(ctx)
-		case v.Retry == 0:
-			return v.Err
-		default:
-			if err := overload.Sleep(ctx, v.Retry); err != nil {
-				return err
-			}
-		}
-	}
+	return call.Run(ctx, noOptions, l.gate(), fn).Err
 }
 
-func tryIn(ctx context.Context, place *gate.Place, fn func(context.Context) error, refusals int) (v gate.Verdict) {
-	v.Report.Failed = true // unless fn returns
-	defer func() {
-		place.Release(v.Report)
-		if value := recover(); value != nil {
-			panic(catch.Wrap(value))
-		}
-	}()
-	return gate.Judge(ctx, fn(place.Context(ctx)), refusals, overload.Retries)
-}
+var noOptions = configure("Do", 0, nil)
 
 // Stats describes a [Limiter] or a [Pool] at one moment.
 type Stats struct {

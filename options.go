@@ -3,8 +3,10 @@ package stride
 import (
 	"context"
 	"fmt"
+	"time"
 
-	"github.com/stride-go/stride/internal/overload"
+	"github.com/stride-go/stride/internal/engine"
+	"github.com/stride-go/stride/internal/retry"
 )
 
 // An Option adjusts a call or a [Pool]. Of a repeated option the last wins. An
@@ -20,27 +22,19 @@ type Option struct {
 type traits uint8
 
 const (
-	joins   traits = 1 << iota // everything but a Pool
+	ends    traits = 1 << iota // everything but a Pool
+	many                       // and has many items: everything but a Pool and Do
 	buffers                    // calls with a source, and a Pool
 	yields                     // Stream and Pipe
+
+	joining = ends | many
 )
 
-const defaultBuffer = 1024
-
-type config struct {
-	bounds     Bounds
-	limiter    *Limiter
-	retries    int
-	buffer     int // -1: the call's default
-	rate       interface{ Wait(context.Context) error }
-	onError    func(*ItemError)
-	onProgress func(Progress)
-
-	recover, keepGoing, unordered bool
-}
+type config = engine.Config
 
 func configure(call string, has traits, opts []Option) *config {
-	c := &config{retries: overload.Retries, buffer: -1}
+	c := &config{Buffer: -1, ItemError: newItemError}
+	c.Policy = retry.Policy{Retries: retry.Retries, Joins: has&many != 0, MayDrop: has != buffers}
 	for _, o := range opts {
 		if o.needs&^has != 0 {
 			panic(fmt.Sprintf("stride: option %s does not apply to %s", o.name, call))
@@ -52,16 +46,9 @@ func configure(call string, has traits, opts []Option) *config {
 	return c
 }
 
-func (c *config) bufferOr(n int) int {
-	if c.buffer < 0 {
-		return n
-	}
-	return c.buffer
-}
-
-func needCount(call, argument string, n int) {
+func needCount[N int | time.Duration](call, argument string, n N) {
 	if n < 0 {
-		panic(fmt.Sprintf("stride: %s: %s is negative: %d", call, argument, n))
+		panic(fmt.Sprintf("stride: %s: %s is negative: %v", call, argument, n))
 	}
 }
 
@@ -75,14 +62,14 @@ func need(call, argument string, given bool) {
 // It replaces an earlier [MaxWorkers].
 func Workers(n int) Option {
 	needCount("Workers", "n", n)
-	return Option{apply: func(c *config) { c.bounds = Bounds{n, n} }}
+	return Option{apply: func(c *config) { c.Min, c.Max = n, n }}
 }
 
 // MaxWorkers keeps a self-sizing limit at or under n. 0 means the default
 // ceiling. It replaces an earlier [Workers].
 func MaxWorkers(n int) Option {
 	needCount("MaxWorkers", "n", n)
-	return Option{apply: func(c *config) { c.bounds = Bounds{Max: n} }}
+	return Option{apply: func(c *config) { c.Min, c.Max = 0, n }}
 }
 
 // WithLimiter shares l's limit and what it has learned. [Workers] or
@@ -91,30 +78,24 @@ func WithLimiter(l *Limiter) Option {
 	if l == nil {
 		return Option{}
 	}
-	return Option{apply: func(c *config) { c.limiter = l }}
+	return Option{apply: func(c *config) { c.Limiter = l.gate() }}
 }
 
 // Recover turns a task's panic into its error, a [*PanicError].
-func Recover() Option { return Option{apply: func(c *config) { c.recover = true }} }
-
-// Retries sets how many more times an item is tried after [Overloaded]. The default is 8.
-func Retries(n int) Option {
-	needCount("Retries", "n", n)
-	return Option{apply: func(c *config) { c.retries = n }}
-}
+func Recover() Option { return Option{apply: func(c *config) { c.Recover = true }} }
 
 // Rate awaits w before each try, holding the try's place. An error from w fails
 // the item. A *rate.Limiter of golang.org/x/time fits.
 func Rate(w interface{ Wait(context.Context) error }) Option {
 	need("Rate", "w", w != nil)
-	return Option{apply: func(c *config) { c.rate = w }}
+	return Option{apply: func(c *config) { c.Rate = w }}
 }
 
 // OnError calls fn for each failed task, after its last try, one call at a time.
 // It runs in the task's place, so it must not wait for another of that limiter.
 func OnError(fn func(*ItemError)) Option {
 	need("OnError", "fn", fn != nil)
-	return Option{apply: func(c *config) { c.onError = fn }}
+	return Option{apply: func(c *config) { c.OnError = func(err error) { fn(err.(*ItemError)) } }}
 }
 
 // KeepGoing lets a failure stop nothing. The call's error then joins an
@@ -123,19 +104,27 @@ func OnError(fn func(*ItemError)) Option {
 // may never end, so they keep the first 100 and count the rest in the message.
 // [Stream] yields each ItemError in its place. It does not apply to a [Pool].
 func KeepGoing() Option {
-	return Option{"KeepGoing", joins, func(c *config) { c.keepGoing = true }}
+	return Option{"KeepGoing", ends, func(c *config) { c.Policy.KeepGoing = true }}
+}
+
+// Progress is how far a call has come.
+type Progress struct {
+	Done   int // tasks that have ended, the failed ones included
+	Failed int
+	Total  int // -1 if unknown
+	Limit  int
 }
 
 // OnProgress calls fn as tasks finish, one call at a time and at most ten a
 // second, and once at the end. It does not apply to a [Pool].
 func OnProgress(fn func(Progress)) Option {
 	need("OnProgress", "fn", fn != nil)
-	return Option{"OnProgress", joins, func(c *config) { c.onProgress = fn }}
+	return Option{"OnProgress", ends, func(c *config) { c.OnProgress = func(p engine.Progress) { fn(Progress(p)) } }}
 }
 
 // Unordered makes [Stream] and [Pipe] give results as they finish.
 func Unordered() Option {
-	return Option{"Unordered", yields, func(c *config) { c.unordered = true }}
+	return Option{"Unordered", yields, func(c *config) { c.Unordered = true }}
 }
 
 // Buffer holds at most limit + n items, whether queued, running, paused or
@@ -147,5 +136,5 @@ func Unordered() Option {
 // microseconds.
 func Buffer(n int) Option {
 	needCount("Buffer", "n", n)
-	return Option{"Buffer", buffers, func(c *config) { c.buffer = n }}
+	return Option{"Buffer", buffers, func(c *config) { c.Buffer = n }}
 }

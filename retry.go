@@ -1,79 +1,41 @@
 package stride
 
-import (
-	"sync"
-	"sync/atomic"
-	"time"
+import "time"
 
-	"github.com/stride-go/stride/internal/gate"
-	"github.com/stride-go/stride/internal/queue"
-)
-
-// retries holds the tasks that were refused. They count against Buffer in the
-// calls that have one; elsewhere there are at most as many as there are items.
-type retries[T any] struct {
-	used    atomic.Bool   // any task has been paused; until then workers need not look
-	refused atomic.Uint64 // tries that led to a pause
-
-	mu     sync.Mutex             // guards paused, and pushes to due
-	paused map[*time.Timer]func() // with what each would run
-	due    queue.Queue[task[T]]   // their pause is over; they go before new tasks
+// Retries sets how many more times an item is tried after [Overloaded], or after
+// an error that [RetryIf] accepts. The default is 8.
+func Retries(n int) Option {
+	needCount("Retries", "n", n)
+	return Option{apply: func(c *config) { c.Policy.Retries = n }}
 }
 
-// pause sets t aside, with a hold on the crew, until it is due for another try.
-func (e *engine[T]) pause(t task[T], v gate.Verdict) {
-	r := &e.again
-	t.refusals++
-	e.holds.Add(1)
-	r.refused.Add(1)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.paused == nil {
-		r.paused = make(map[*time.Timer]func())
-		r.used.Store(true)
-	}
-	var timer *time.Timer
-	end := func() {
-		defer e.drop()
-		r.mu.Lock()
-		delete(r.paused, timer)
-		r.mu.Unlock()
-		e.resume(t, v.Err)
-	}
-	if e.ctx.Err() != nil {
-		go end()
-		return
-	}
-	timer = time.AfterFunc(v.Retry, end)
-	r.paused[timer] = end
+// Timeout ends the context of each try after d; 0 means never. The time starts with the
+// try, after any wait for a place or for [Rate], and the context is cancelled when the
+// try returns. The error of a try that ran out of time is a failure, and tells the limiter
+// that the load may be too high. A try that returns nil has succeeded, however late.
+func Timeout(d time.Duration) Option {
+	needCount("Timeout", "d", d)
+	return Option{apply: func(c *config) { c.Timeout = d }}
 }
 
-func (e *engine[T]) resume(t task[T], refusal error) {
-	if e.ctx.Err() != nil {
-		e.shape.fail(t.item, gate.Verdict{Err: refusal, Undone: true})
-		return
-	}
-	if e.requeue == nil || !e.requeue(t) {
-		e.again.mu.Lock()
-		e.again.due.Push(t)
-		e.again.mu.Unlock()
-	}
-	e.nudge()
+// RetryIf tries an item again, up to [Retries] times, if fn accepts its error. The pauses
+// hold no place, and add up to about 2.5 seconds, or to [Patience] if that is given. Unlike
+// [Overloaded], such an error lowers no limit and holds up no other item.
+//
+// fn may be called from many goroutines. It sees the errors that [Timeout] causes, but
+// never a panic, a cancellation, a refusal, or the error of a try that called Walk's add.
+func RetryIf(fn func(error) bool) Option {
+	need("RetryIf", "fn", fn != nil)
+	return Option{apply: func(c *config) { c.Policy.If = fn }}
 }
 
-// cutPauses ends every pause now. It is called once the tasks' context is done.
-func (r *retries[T]) cutPauses() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for timer, end := range r.paused {
-		if timer.Stop() {
-			go end() // Not Reset(0): in a synctest bubble, timers that are already due can crash the race detector.
-		}
-	}
-}
-
-func (r *retries[T]) pausing() int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return len(r.paused)
+// Patience is how long to wait for a downstream that refuses everything. After that,
+// and until its next success, each item gets one try. It also lets a retryAfter of up to d
+// be honoured. Patience ends before the context's deadline, with the refusal as the error.
+//
+// 0 means the default. That is two minutes for a call with many items whose limiter has had
+// a success, and otherwise about 2.5 seconds. Give a [Pool] more if it must outlast an outage.
+func Patience(d time.Duration) Option {
+	needCount("Patience", "d", d)
+	return Option{apply: func(c *config) { c.Policy.Patience = d }}
 }

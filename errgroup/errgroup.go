@@ -12,6 +12,7 @@ import (
 
 	"github.com/stride-go/stride"
 	"github.com/stride-go/stride/internal/gate"
+	"github.com/stride-go/stride/internal/retry"
 )
 
 // A Group runs functions on goroutines of their own, and keeps the first error.
@@ -24,7 +25,8 @@ type Group struct {
 
 	seats  chan struct{} // SetLimit's; holds one value for each running function
 	gate   *gate.Gate    // SetLimiter's
-	placed atomic.Int64  // functions that hold a place of gate
+	user   *gate.User
+	placed atomic.Int64 // functions that hold a place of gate
 
 	running sync.WaitGroup
 	first   sync.Once
@@ -55,7 +57,8 @@ func (g *Group) SetLimit(n int) {
 // self-sizing limiter. Like SetLimit, it must not be called while functions run.
 //
 // Each function is called once: [stride.Overloaded] lowers the limit, and is then
-// an error like any other. Its retryAfter pauses l, and so holds up Go.
+// an error like any other. Its retryAfter pauses l, and so holds up Go,
+// until the context from WithContext is done.
 //
 // Functions get no context and so lend no place; work that finds more work belongs
 // in [stride.Walk]. A group in a task of l borrows that task's place if it comes
@@ -65,7 +68,7 @@ func (g *Group) SetLimiter(l *stride.Limiter) {
 	if l == nil {
 		l = new(stride.Limiter)
 	}
-	g.gate = (*gate.Gate)(l)
+	g.gate, g.user = (*gate.Gate)(l), new(gate.User)
 }
 
 func (g *Group) mustBeIdle() {
@@ -82,10 +85,7 @@ func (g *Group) Go(f func() error) {
 	}
 	var place *gate.Place
 	if g.gate != nil {
-		w, granted := g.gate.Enter(g.context())
-		if place = &w.Place; granted != nil {
-			<-granted
-		}
+		place = g.acquire()
 	}
 	g.start(f, place)
 }
@@ -101,7 +101,7 @@ func (g *Group) TryGo(f func() error) bool {
 	}
 	var place *gate.Place
 	if g.gate != nil {
-		w, granted := g.gate.Enter(g.context())
+		w, granted := g.enter()
 		if place = &w.Place; granted != nil && w.Withdraw() {
 			g.leaveSeat()
 			return false
@@ -127,13 +127,39 @@ func (g *Group) context() context.Context {
 	return g.ctx
 }
 
+func (g *Group) enter() (*gate.Waiter, <-chan struct{}) {
+	if g.context().Err() != nil {
+		g.user.Urgent.Store(true)
+	}
+	w := new(gate.Waiter)
+	return w, w.Enter(g.context(), g.gate, g.user)
+}
+
+// acquire waits for a place. Once the group is cancelled, it asks again for one that no pause holds up.
+func (g *Group) acquire() *gate.Place {
+	w, granted := g.enter()
+	if granted != nil {
+		select {
+		case <-granted:
+		case <-g.context().Done():
+			if w.Withdraw() {
+				w, granted = g.enter()
+			}
+		}
+	}
+	if granted != nil {
+		<-granted
+	}
+	return &w.Place
+}
+
 func (g *Group) start(f func() error, place *gate.Place) {
 	g.running.Add(1)
 	if place != nil {
 		g.placed.Add(1)
 	}
 	go func() {
-		report := gate.Report{Failed: true} // unless f returns
+		report := gate.Failure // unless f returns
 		defer func() {
 			if place != nil {
 				place.Release(report)
@@ -144,8 +170,9 @@ func (g *Group) start(f func() error, place *gate.Place) {
 		}()
 		err := f()
 		if place != nil {
-			v := gate.Judge(g.context(), err, 0, 0)
-			report, err = v.Report, v.Err
+			if report = gate.Success; err != nil {
+				report, err = gate.Report{}, place.Judge(g.user.Read(g.context(), err), new(retry.History), 0).Err
+			}
 		}
 		if err != nil {
 			g.first.Do(func() {

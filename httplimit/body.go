@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stride-go/stride/internal/gate"
+	"github.com/stride-go/stride/internal/retry"
 )
 
 // Reading the page that comes with a refusal saves its connection, which is worth
@@ -28,7 +29,7 @@ const (
 
 // A body holds its request's place until it ends.
 type body struct {
-	hold
+	tenure
 	src    io.ReadCloser
 	length int64           // -1 if unknown
 	ctx    context.Context // of the request
@@ -52,10 +53,10 @@ func hasBody(req *http.Request, resp *http.Response) bool {
 	return !empty && req.Method != http.MethodHead
 }
 
-// holdUntilRead makes resp's body give back place, and call leave, when it ends.
+// keepUntilRead makes resp's body give back place, and call leave, when it ends.
 // It also ends with ctx, which frees the connection of a body that nobody closes.
-func holdUntilRead(ctx context.Context, resp *http.Response, place *gate.Place, leave func()) {
-	b := &body{hold: hold{place: place}, src: resp.Body, length: resp.ContentLength, ctx: ctx, status: resp.StatusCode, leave: leave}
+func keepUntilRead(ctx context.Context, resp *http.Response, place *gate.Place, leave func()) {
+	b := &body{tenure: tenure{place: place}, src: resp.Body, length: resp.ContentLength, ctx: ctx, status: resp.StatusCode, leave: leave}
 	switch {
 	case b.length >= 0:
 	case isEventStream(resp.Header):
@@ -86,7 +87,11 @@ func (b *body) Read(p []byte) (int, error) {
 		b.end(outcome(b.status))
 	case err != nil && !b.closed.Load():
 		b.stop()
-		b.end(gate.Judge(b.ctx, err, 0, 0).Report)
+		r := gate.Failure
+		if e := new(retry.Policy).Read(b.ctx, err); e.Cancelled() {
+			r.Last = e.Outcome
+		}
+		b.end(r)
 	}
 	return n, err
 }

@@ -13,9 +13,9 @@ import (
 
 const (
 	defaultMaxWait = 100 * time.Millisecond
-	// longestPatience is how long a request waits before it raises the limit, if
+	// insistAfter is how long a request waits before it raises the limit, if
 	// MaxWait and its deadline allow for that.
-	longestPatience = time.Second
+	insistAfter = time.Second
 	// standingShare divides MaxWait while the queue stands. A queue that never
 	// empties absorbs no burst and only adds delay; a short one keeps the places busy.
 	standingShare = 4
@@ -61,21 +61,27 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if h.Next == nil {
 		panic("httplimit: Handler.Next is nil")
 	}
-	ctx := r.Context()
-	place := h.admit(ctx)
-	if place == nil {
+	ctx, out := r.Context(), &response{ResponseWriter: w}
+	if !h.admit(ctx, &out.waiter, &out.user) {
 		// Also if ctx has ended: after a deadline, silence would be sent as 200.
 		w.Header().Set("Retry-After", "1")
 		http.Error(w, "The server is overloaded.", http.StatusServiceUnavailable)
 		return
 	}
-	out, in := &response{ResponseWriter: w, hold: hold{place: place}}, r.WithContext(place.Context(ctx))
+	out.place = &out.waiter.Place
+	in := r.WithContext(out.waiter.Context())
 	if in.Body != nil && in.ContentLength != 0 {
 		in.Body = &upload{in.Body, out}
 	}
 	returned := false
 	defer func() {
 		out.release(out.verdict(ctx, returned))
+		if returned && out.status == 0 {
+			out.closeIfTooLarge(0)
+		}
+		if in.Pattern != r.Pattern {
+			r.Pattern = in.Pattern // A ServeMux sets it for the middleware around it.
+		}
 		if form := in.MultipartForm; form != nil && form != r.MultipartForm {
 			_ = form.RemoveAll() // The server would, but it does not see our copy of the request.
 		}
@@ -84,36 +90,35 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	returned = true
 }
 
-// admit returns a place, or nil if the request is to be refused.
-func (h *Handler) admit(ctx context.Context) *gate.Place {
+// admit reports whether w got a place, or else the request is to be refused.
+func (h *Handler) admit(ctx context.Context, w *gate.Waiter, u *gate.User) bool {
 	if ctx.Err() != nil {
-		return nil
+		return false
 	}
-	g := (*gate.Gate)(cmp.Or(h.Limiter, &h.own))
-	w, granted := g.Enter(ctx)
-	if granted == nil || h.await(ctx, g, granted) && ctx.Err() == nil {
-		return &w.Place
+	granted := w.Enter(ctx, (*gate.Gate)(cmp.Or(h.Limiter, &h.own)), u)
+	if granted == nil || h.await(ctx, w, granted) && ctx.Err() == nil {
+		return true
 	}
 	w.Abandon()
-	return nil
+	return false
 }
 
 // await reports whether the place came in time.
 //
 // A request waits before it insists. If each did so on arrival, a flood would take
 // the limit to the ceiling before the first requests could show the harm.
-func (h *Handler) await(ctx context.Context, g *gate.Gate, granted <-chan struct{}) bool {
+func (h *Handler) await(ctx context.Context, w *gate.Waiter, granted <-chan struct{}) bool {
 	defer func() {
 		if h.waiting.Add(-1) == 0 {
 			h.standing.Store(false)
 		}
 	}()
-	maxWait, patience := cmp.Or(h.MaxWait, defaultMaxWait), longestPatience
-	if int(h.waiting.Add(1)) > max(leastWaiting, waitingRounds*g.Limit()) || maxWait < 0 {
-		return insist(g, granted)
+	maxWait, insistAt := cmp.Or(h.MaxWait, defaultMaxWait), insistAfter
+	if int(h.waiting.Add(1)) > max(leastWaiting, waitingRounds*w.Gate.Limit()) || maxWait < 0 {
+		return w.Insist()
 	}
 	if deadline, ok := ctx.Deadline(); ok {
-		patience = min(patience, max(time.Until(deadline)/2, time.Millisecond))
+		insistAt = min(insistAt, max(time.Until(deadline)/2, time.Millisecond))
 	}
 	short := max(maxWait/standingShare, 1)
 	for began, waited := time.Now(), time.Duration(0); waited < maxWait; {
@@ -122,30 +127,18 @@ func (h *Handler) await(ctx context.Context, g *gate.Gate, granted <-chan struct
 			return true
 		case <-ctx.Done():
 			return false
-		case <-time.After(min(short, maxWait-waited, patience-waited%patience)):
+		case <-time.After(min(short, maxWait-waited, insistAt-waited%insistAt)):
 		}
 		waited = time.Since(began)
 		if h.standing.Load() && waited >= short {
 			return closed(granted)
 		}
-		if waited >= min(maxWait, patience) && insist(g, granted) {
+		if waited >= min(maxWait, insistAt) && w.Insist() {
 			return true
 		}
 	}
 	h.standing.Store(true)
 	return false
-}
-
-// insist raises the limit until the place is granted, and reports whether it got
-// that far. One step may not do, since it goes to whoever has waited longest.
-func insist(g *gate.Gate, granted <-chan struct{}) bool {
-	for {
-		before := g.Limit()
-		g.Insist()
-		if g.Limit() <= before || closed(granted) {
-			return closed(granted)
-		}
-	}
 }
 
 func closed(c <-chan struct{}) bool {

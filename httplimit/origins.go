@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// forgetAfter outlasts the longest pause that an origin can ask for. It is also
+	// forgetAfter outlasts the longest pause that is honoured by default. It is also
 	// how long net/http keeps an idle connection.
 	forgetAfter = 90 * time.Second
 	// mostIdle bounds what a crawler, which meets new origins all the time, keeps.

@@ -2,13 +2,14 @@ package httplimit
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"net"
 	"net/http"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/stride-go/stride/internal/gate"
 )
@@ -20,12 +21,16 @@ const buffered = 4 << 10
 // makes a request give its place back early.
 type response struct {
 	http.ResponseWriter
-	hold
+	tenure
+	waiter gate.Waiter
+	user   gate.User
+
 	status  int   // 0 until the header is written
 	written int64 // bytes of the body
 	flushed bool
 
 	watched   atomic.Bool
+	cutShort  atomic.Bool  // see closeIfTooLarge
 	streaming atomic.Bool  // it has been flushed, and has no Content-Length
 	transfers atomic.Int32 // reads and writes under way, which may be waiting for the client
 }
@@ -49,14 +54,14 @@ func (w *response) writer() http.ResponseWriter {
 func (w *response) verdict(ctx context.Context, returned bool) gate.Report {
 	r := outcome(w.status)
 	if !returned {
-		r = failed
+		r = gate.Failure
 	}
-	if r.Failed || w.status == 0 {
+	if r == gate.Failure || w.status == 0 {
 		switch err := ctx.Err(); {
 		case errors.Is(err, context.Canceled):
 			return gate.Report{}
 		case err != nil:
-			return failed
+			return gate.Failure
 		}
 	}
 	return r
@@ -67,7 +72,7 @@ func (w *response) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func (w *response) WriteHeader(status int) {
 	if w.status == 0 && status >= http.StatusOK {
-		w.status = status
+		w.setStatus(status)
 	}
 	w.ResponseWriter.WriteHeader(status)
 }
@@ -89,6 +94,9 @@ func (w *response) WriteString(s string) (int, error) {
 // ReadFrom keeps the server's sendfile within reach.
 func (w *response) ReadFrom(src io.Reader) (int64, error) {
 	defer w.transfer().Add(-1)
+	if !isFile(src) {
+		src = backend{src, w}
+	}
 	n, err := io.Copy(w.ResponseWriter, src)
 	if n > 0 {
 		w.writing(0)
@@ -96,10 +104,45 @@ func (w *response) ReadFrom(src io.Reader) (int64, error) {
 	return n, err
 }
 
+func isFile(src io.Reader) bool {
+	if limited, ok := src.(*io.LimitedReader); ok {
+		src = limited.R
+	}
+	file, ok := src.(interface {
+		syscall.Conn
+		Stat() (fs.FileInfo, error)
+	})
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode().IsRegular()
+}
+
+// A backend is what ReadFrom copies. A wait for it is no wait for the client.
+type backend struct {
+	src io.Reader
+	w   *response
+}
+
+func (b backend) Read(p []byte) (int, error) {
+	b.w.transfers.Add(-1)
+	defer b.w.transfers.Add(1)
+	return b.src.Read(p)
+}
+
 // writing notes n more bytes, and reports whether they may have to wait for the client.
 func (w *response) writing(n int) bool {
-	w.status, w.written = cmp.Or(w.status, http.StatusOK), w.written+int64(n)
+	if w.status == 0 {
+		w.setStatus(http.StatusOK)
+	}
+	w.written += int64(n)
 	return w.written >= buffered
+}
+
+func (w *response) setStatus(status int) {
+	w.status = status
+	w.closeIfTooLarge(status)
 }
 
 // transfer counts a read or a write, which the caller takes off again.
@@ -152,15 +195,4 @@ func (w hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 		w.release(outcome(w.status))
 	}
 	return conn, rw, err
-}
-
-// An upload is the request's body as Next sees it.
-type upload struct {
-	io.ReadCloser
-	w *response
-}
-
-func (u *upload) Read(p []byte) (int, error) {
-	defer u.w.transfer().Add(-1)
-	return u.ReadCloser.Read(p)
 }

@@ -2,35 +2,45 @@ package httplimit
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/internal/engine"
 	"github.com/stride-go/stride/internal/gate"
-	"github.com/stride-go/stride/internal/overload"
+	"github.com/stride-go/stride/internal/retry"
 )
 
-var errRefused = errors.New("httplimit: the server refused the request")
+var errServer = errors.New("httplimit: the server failed")
 
 // A Transport is an [http.RoundTripper] that limits the requests in flight to each
 // origin. A request waits for a place until its context ends, and holds it until
 // the response's body is read to its end or closed, or that context ends. An empty
 // body, a 101 and a refusal hold none; see the package's notes on streams.
 //
-// 429 and 503 count as [stride.Overloaded]: the limit falls, and Retry-After pauses
-// the whole origin. Any other 5xx is a failure. A refused request is repeated if it
+// A refusal counts as [stride.Overloaded]: the limit falls, and a wait that it asks for
+// pauses the whole origin. Any other 5xx is a failure. A refused request is repeated if it
 // is a GET, HEAD, OPTIONS or TRACE or has an Idempotency-Key or X-Idempotency-Key,
-// and it has no body or has GetBody. After the last try, or if Retry-After is beyond
-// a minute or the context's deadline, the caller gets the response as it came.
+// and it has no body or has GetBody. After the last try, or if the wait is beyond a minute
+// and Patience, or beyond the context's deadline, the caller gets the response as it came.
+//
+// Once an origin has refused everything for Patience, each request gets one try. While a
+// pause that it asked for is then in force, requests fail unsent, but for one a minute.
+// Their error matches [stride.ErrOverloaded].
+//
+// [http.Client.Timeout] includes the wait for a place. A request that has waited for a quarter
+// of its time raises the limit, up to its ceiling and unless more at once has been seen not to
+// help. Beyond that, start requests with [stride.Each], and give that a [stride.Timeout].
 //
 // The zero value is ready for use. A Transport is safe for concurrent use. Its
 // fields must not change, and it must not be copied, after first use.
 type Transport struct {
-	// Base makes each try. If it is nil, the Transport has a copy of
-	// http.DefaultTransport that keeps an idle connection for every place.
+	// Base makes each try. If it is nil, that is http.DefaultTransport, unless the request
+	// then comes back here. Of an *http.Transport it uses a copy that keeps an idle
+	// connection for every place.
 	Base http.RoundTripper
 
 	// NewLimiter returns the limiter for an origin such as "https://example.com:443".
@@ -42,9 +52,15 @@ type Transport struct {
 	// MaxTries is the most times that a request is sent. 0 means 9.
 	MaxTries int
 
-	once    sync.Once
-	own     *http.Transport // set by once, if Base is nil
-	origins origins
+	// Patience is as [stride.Patience] says. 0 means about 2.5 seconds.
+	Patience time.Duration
+
+	// Refused tells refusals from other responses. If it is nil, that is the function [Refused].
+	// It may be called from many goroutines. If it reads the body, it must put one back.
+	Refused func(*http.Response) (retryAfter time.Duration, refused bool)
+
+	fallback defaultBase
+	origins  origins
 }
 
 // RoundTrip sends req once it has a place, and again while it is refused. If its
@@ -53,63 +69,96 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	switch {
 	case t.MaxTries < 0:
 		return nil, unsent(req, fmt.Errorf("httplimit: MaxTries is negative: %d", t.MaxTries))
+	case t.Patience < 0:
+		return nil, unsent(req, fmt.Errorf("httplimit: Patience is negative: %v", t.Patience))
 	case req.URL == nil:
 		return nil, unsent(req, errors.New("httplimit: the request has no URL"))
+	case t.Base == nil && t.fallback.cameBack(req):
+		return t.fallback.RoundTrip(req)
 	}
-	o := t.origins.enter(originOf(req.URL), t.NewLimiter)
-	defer t.origins.leave(o)
-	ctx, retries := req.Context(), 0
-	if repeatable(req) {
-		retries = cmp.Or(t.MaxTries, 1+overload.Retries) - 1
+	x := &exchange{transport: t, origin: t.origins.enter(originOf(req.URL), t.NewLimiter), given: req, next: *req}
+	defer t.origins.leave(x.origin)
+	cfg := engine.Config{Insists: true}
+	cfg.Policy = retry.Policy{Retries: cmp.Or(t.MaxTries, 1+retry.Retries) - 1, Patience: t.Patience, MayDrop: true}
+	e := cfg.Do(req.Context(), x.origin.gate(), engine.Lone{Try: x.try, Again: x.rewind})
+	switch {
+	case x.resp != nil:
+		return x.resp, nil
+	case x.sent:
+		return nil, cmp.Or(x.cancelled(e), e.Err)
 	}
-	next := *req
-	for refusals := 0; ; refusals++ {
-		place, err := o.gate().Acquire(ctx)
-		if err != nil {
-			return nil, unsent(&next, err)
-		}
-		sent := next.WithContext(place.Context(ctx))
-		resp, v := t.try(sent, o, place, refusals, retries)
-		if v.Retry == 0 || !rewind(&next) {
-			if resp == nil {
-				return nil, v.Err
-			}
-			if resp.Request == sent {
-				resp.Request = req
-			}
-			return resp, nil
-		}
-		due := time.Now().Add(v.Retry)
-		if resp != nil {
-			discard(resp.Body)
-		}
-		if err := overload.Sleep(ctx, time.Until(due)); err != nil {
-			return nil, unsent(&next, err)
-		}
-	}
+	return nil, unsent(&x.next, e.Err)
 }
 
-// try sends req in the given place, which it gives back or leaves to the body.
-func (t *Transport) try(req *http.Request, o *origin, place *gate.Place, refusals, retries int) (_ *http.Response, v gate.Verdict) {
-	v.Report = failed // unless Base returns
-	defer func() {
-		if place != nil {
-			place.Release(v.Report)
-		}
-	}()
-	ctx := req.Context()
-	resp, err := t.base().RoundTrip(req)
-	switch {
-	case err != nil:
-		return nil, gate.Judge(ctx, err, refusals, retries)
-	case resp.StatusCode == http.StatusTooManyRequests, resp.StatusCode == http.StatusServiceUnavailable:
-		return resp, gate.Judge(ctx, overload.Mark(errRefused, retryAfter(resp.Header, time.Now())), refusals, retries)
-	case hasBody(req, resp):
-		t.origins.enter(o.name, t.NewLimiter) // for the body
-		holdUntilRead(ctx, resp, place, func() { t.origins.leave(o) })
-		place = nil
+// An exchange is the tries of one request.
+type exchange struct {
+	transport *Transport
+	origin    *origin
+	given     *http.Request
+	next      http.Request   // with the body for the next try
+	sent      bool           // Base has had that body
+	resp      *http.Response // of the last try, unless another follows
+	err       error          // of Base, likewise
+}
+
+// cancelled returns Base's own error, if the context ended during the last try.
+func (x *exchange) cancelled(e retry.Ending) error {
+	if e.Cancelled() {
+		return x.err
 	}
-	return resp, gate.Verdict{Report: outcome(resp.StatusCode)}
+	return nil
+}
+
+// try sends the request. It leaves the place to the response's body, if there is one.
+func (x *exchange) try(ctx context.Context, place *gate.Place) error {
+	t, req := x.transport, x.next.WithContext(ctx)
+	x.sent = true
+	resp, err := t.base().RoundTrip(req)
+	if x.err = err; err == nil {
+		if x.resp = resp; resp.Request == req {
+			resp.Request = x.given
+		}
+		err = t.refusal(resp)
+	}
+	switch {
+	case err != nil && !repeatable(x.given):
+		return retry.Last(err)
+	case err != nil:
+		return err
+	case hasBody(req, resp):
+		o := t.origins.enter(x.origin.name, t.NewLimiter) // for the body
+		keepUntilRead(ctx, resp, place, func() { t.origins.leave(o) })
+		return engine.ErrPlaceTaken
+	case outcome(resp.StatusCode) == gate.Failure:
+		return errServer
+	}
+	return nil
+}
+
+// rewind readies the next try, and reports whether it could.
+func (x *exchange) rewind() bool {
+	if sendsBody(x.given) {
+		var err error
+		if x.next.Body, err = x.given.GetBody(); err != nil {
+			return false
+		}
+	}
+	if x.resp != nil {
+		discard(x.resp.Body)
+	}
+	x.resp, x.err, x.sent = nil, nil, false
+	return true
+}
+
+func (t *Transport) refusal(resp *http.Response) error {
+	tell := t.Refused
+	if tell == nil {
+		tell = Refused
+	}
+	if after, refused := tell(resp); refused {
+		return retry.Mark(fmt.Errorf("httplimit: the server refuses requests with status %d", resp.StatusCode), after)
+	}
+	return nil
 }
 
 // CloseIdleConnections calls that method of Base, if it has one.
@@ -123,16 +172,7 @@ func (t *Transport) base() http.RoundTripper {
 	if t.Base != nil {
 		return t.Base
 	}
-	t.once.Do(func() {
-		if std, ok := http.DefaultTransport.(*http.Transport); ok {
-			t.own = std.Clone()
-		} else { // It has been replaced, perhaps by t.
-			t.own = &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: forgetAfter}
-		}
-		t.own.MaxIdleConnsPerHost = gate.Ceiling()
-		t.own.MaxIdleConns = 4 * gate.Ceiling() // A few busy origins do not evict each other.
-	})
-	return t.own
+	return &t.fallback
 }
 
 // repeatable follows net/http, for which a key with no value counts too.
@@ -150,16 +190,6 @@ func repeatable(req *http.Request) bool {
 }
 
 func sendsBody(req *http.Request) bool { return req.Body != nil && req.Body != http.NoBody }
-
-// rewind gives req a fresh body, and reports whether it could.
-func rewind(req *http.Request) bool {
-	if !sendsBody(req) {
-		return true
-	}
-	var err error
-	req.Body, err = req.GetBody()
-	return err == nil
-}
 
 // unsent closes req's body, as a RoundTripper must even when it fails, and returns err.
 func unsent(req *http.Request, err error) error {

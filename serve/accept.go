@@ -7,7 +7,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/stride-go/stride/internal/overload"
+	"github.com/stride-go/stride/internal/retry"
 )
 
 // slowestRetry is the failure in a row after which the pause grows no more. That
@@ -40,7 +40,7 @@ func (s *Server) acceptAll(l *listener) error {
 		default:
 			s.report("accept", l.Addr(), err)
 			failures = min(failures+1, slowestRetry)
-			_ = overload.Sleep(s.draining, overload.Pause(failures, 0)) // awaitRoom sees why it ended.
+			_ = retry.Sleep(s.draining, retry.Backoff(failures)) // awaitRoom sees why it ended.
 		}
 	}
 	return ErrClosed

@@ -1,4 +1,4 @@
-// Package catch carries a panic from one goroutine to another.
+// Package catch contains what user code may do: panic, or end its goroutine.
 package catch
 
 import (

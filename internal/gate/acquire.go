@@ -2,9 +2,10 @@ package gate
 
 import "context"
 
-// A Waiter is a place for one goroutine that waits for it.
+// A Waiter is a place for one goroutine that waits for it. It is requested once.
 type Waiter struct {
 	Place
+	carried Carried
 	held    bool          // guarded by the gate's lock
 	granted chan struct{} // made only if it has to wait
 }
@@ -19,19 +20,35 @@ func (w *Waiter) Granted() {
 // Backlog implements Holder.
 func (w *Waiter) Backlog() int { return 1 }
 
-// Enter asks for a place, which may be the one that ctx has a lease on. The
+// Enter asks g for a place, which may be the one that ctx has a lease on. The
 // returned channel is nil if the place is held at once, and is otherwise closed
 // when it is. A caller that stops waiting must call Abandon.
-func (g *Gate) Enter(ctx context.Context) (*Waiter, <-chan struct{}) {
-	w := new(Waiter)
-	w.Gate, w.Holder, w.From = g, w, g.LeaseIn(ctx)
+func (w *Waiter) Enter(ctx context.Context, g *Gate, u *User) <-chan struct{} {
+	w.Gate, w.Holder, w.User, w.carried.parent = g, w, u, ctx
+	if outer, ok := ctx.Value(g).(*Carried); ok {
+		if w.from = outer.Lease; outer.ctx == ctx {
+			w.carried.parent = outer.parent // Tries that nest directly build no chain of contexts.
+		}
+	}
+	w.carried.Lease = w.Lease()
 	now := g.lock()
 	defer g.unlock(now)
 	g.enqueue(now, &w.Place)
 	if !w.held {
 		w.granted = make(chan struct{})
 	}
-	return w, w.granted
+	return w.granted
+}
+
+// Context returns the context for the try: the one given to Enter, with w's lease.
+// It is called once, when the place is held.
+func (w *Waiter) Context() context.Context {
+	c := &w.carried
+	if s := SourceIn(c.parent); s != nil {
+		s.enter(c.Lease)
+	}
+	c.ctx = context.WithValue(c.parent, w.Gate, c)
+	return c.ctx
 }
 
 // Abandon takes back the request, or the place if it has just been granted.
@@ -41,23 +58,20 @@ func (w *Waiter) Abandon() {
 	}
 }
 
-// Acquire waits for a place, first come first served. Once ctx is done it
-// returns the cause instead.
-func (g *Gate) Acquire(ctx context.Context) (*Place, error) {
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+// Insist raises the limit until the request is granted, and reports whether it got that
+// far. It stops once more at once has been seen not to help. One step may not do, since
+// the new place goes to whoever has waited longest.
+func (w *Waiter) Insist() bool {
+	g := w.Gate
+	for {
+		now := g.lock()
+		before, held := g.rule.Limit(), w.held
+		if !held && g.running >= before && !g.shut(now) {
+			g.rule.Insist(now)
+		}
+		raised := g.rule.Limit() > before
+		if g.unlock(now); !raised {
+			return held
+		}
 	}
-	w, granted := g.Enter(ctx)
-	if granted == nil {
-		return &w.Place, nil
-	}
-	select {
-	case <-granted:
-	case <-ctx.Done():
-	}
-	if ctx.Err() != nil {
-		w.Abandon()
-		return nil, context.Cause(ctx)
-	}
-	return &w.Place, nil
 }

@@ -1,12 +1,8 @@
 package gate_test
 
 import (
-	"context"
-	"errors"
 	"sync"
 	"testing"
-
-	"github.com/stride-go/stride/internal/gate"
 )
 
 func TestPlacesGoToTheOldestRequestThatRemains(t *testing.T) {
@@ -30,36 +26,29 @@ func TestPlacesGoToTheOldestRequestThatRemains(t *testing.T) {
 
 func TestNextKeepsThePlaceUnlessItIsNeeded(t *testing.T) {
 	for name, tt := range map[string]struct {
-		prepare    func(*gate.Gate)
-		mate, kept bool
+		prepare func(holder request)
+		kept    bool
 	}{
-		"nobody waits":     {func(*gate.Gate) {}, false, true},
-		"a mate waits":     {func(g *gate.Gate) { g.Enter(t.Context()) }, true, true},
-		"a stranger waits": {func(g *gate.Gate) { g.Enter(t.Context()) }, false, false},
-		"the limit fell":   {func(g *gate.Gate) { g.SetBounds(1, 1) }, false, false},
+		"nobody waits":       {func(request) {}, true},
+		"its own user waits": {func(r request) { enterAs(t.Context(), r.Gate, r.User) }, true},
+		"another waits":      {func(r request) { enter(t.Context(), r.Gate) }, false},
+		"the limit fell":     {func(r request) { r.Gate.SetBounds(1, 1) }, false},
 	} {
 		g := fixed(2)
 		holder, _ := enter(t.Context(), g), enter(t.Context(), g)
-		tt.prepare(g)
-		kept, _ := holder.Next(success, func(gate.Holder) bool { return tt.mate })
+		tt.prepare(holder)
+		kept, _ := holder.Next(success)
 		want(t, name, kept, tt.kept)
 	}
 }
 
-func TestCancellationThatRacesWithAGrantLosesNoPlace(t *testing.T) {
-	errGone := errors.New("gone")
+func TestAbandoningThatRacesWithAGrantLosesNoPlace(t *testing.T) {
 	g := fixed(1)
 	for range 2000 {
-		holder := enter(t.Context(), g)
-		ctx, cancel := context.WithCancelCause(t.Context())
+		holder, waiter := enter(t.Context(), g), enter(t.Context(), g)
 		var racers sync.WaitGroup
 		racers.Go(func() { holder.Release(success) })
-		racers.Go(func() { cancel(errGone) })
-		if place, err := g.Acquire(ctx); err == nil {
-			place.Release(success)
-		} else {
-			want(t, "error", err, errGone)
-		}
+		waiter.Abandon()
 		racers.Wait()
 		if wantLoad(t, g, 0, 0); t.Failed() {
 			return

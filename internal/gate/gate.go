@@ -1,7 +1,8 @@
 // Package gate counts places, hands them out in order, and lends them to nested work.
 //
-// A Gate feeds what it sees to the sizing rule and follows the rule's limit. It
-// owns no goroutine, and has a timer only while it is in use.
+// A Gate tells the sizing rule and the retry policy of each try. The one says how many may
+// run, and the other when they may start. It owns no goroutine, and has a timer only while
+// it is in use.
 package gate
 
 import (
@@ -10,8 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/stride-go/stride/internal/broadcast"
+	"github.com/stride-go/stride/internal/retry"
 	"github.com/stride-go/stride/internal/sizing"
+	"github.com/stride-go/stride/internal/wake"
 )
 
 // Ceiling is the default upper bound of a limit.
@@ -19,24 +21,40 @@ func Ceiling() int { return max(256, 4*runtime.GOMAXPROCS(0)) }
 
 // A Gate admits at most its limit of tries. The zero value has the default bounds.
 type Gate struct {
-	limit atomic.Int64  // a copy of the rule's; 0 before first use
-	bell  atomic.Uint32 // changes when holders must report after their present try
+	limit  atomic.Int64  // a copy of the rule's; 0 before first use
+	bell   atomic.Uint32 // changes when holders must report after their present try
+	closed atomic.Bool   // a copy of the downstream's
 
-	resized broadcast.List
+	resized, reopened wake.List
 
-	mu      sync.Mutex // guards the rest, and the fields of every Place of this gate
-	lo, hi  int        // the bounds as given; 0 means the default
-	rule    sizing.Rule
-	running int  // places held; a lent one counts once
-	line    line // requests for a place, oldest first
-	meter   Meter
+	mu         sync.Mutex // guards the rest, and the fields of every Place and User of this gate
+	lo, hi     int        // the bounds as given; 0 means the default
+	rule       sizing.Rule
+	downstream retry.Downstream
+	refusing   bool // the downstream's, as of the last unlock
+	meter      Meter
+
+	running   int      // places held; a lent one counts once
+	line      line     // requests for a place, oldest first
+	strangers line     // those of them that have no place to borrow
+	visitors  []*Place // strangers that were lent one all the same
+	delay     delay
 
 	epoch   time.Time
 	latest  time.Duration // the last reading of the clock
-	paused  time.Duration // no try starts before this: the downstream asked for it
-	paced   time.Duration // nor before this: the rule spaces the starts
+	paced   time.Duration // no try starts before this: the rule spaces the starts
 	crowded time.Duration // just after an item was last seen to wait
 	watch   watch
+}
+
+// A User is a call, a pool or one request. It must be used with one gate only.
+type User struct {
+	retry.Caller
+	Meter  *Meter      // if not nil, counts its tries too
+	Rated  bool        // its tries wait for a rate first, and begin with Place.Restart
+	Urgent atomic.Bool // it has been cancelled, so its requests wait for no pause
+
+	places int // that it holds
 }
 
 // clockJump is less than the way from a synctest bubble's clock to the real one,
@@ -55,7 +73,9 @@ func (g *Gate) lock() time.Duration {
 		// The caller is on another clock, as inside a synctest bubble.
 		g.epoch, now = time.Now().Add(-g.latest), g.latest
 	}
-	g.latest = now
+	if g.latest = now; !g.downstream.Calm(now) {
+		g.downstream.Advance(now, g.rule.Limit())
+	}
 	return now
 }
 
@@ -63,7 +83,7 @@ func (g *Gate) setUp() {
 	lo, hi := g.bounds()
 	g.rule.Init(lo, hi, runtime.GOMAXPROCS(0))
 	g.limit.Store(int64(g.rule.Limit()))
-	g.epoch = time.Now()
+	g.epoch, g.delay.until = time.Now(), retry.Never
 }
 
 // unlock hands out whatever places are free, and unlocks g.
@@ -73,19 +93,17 @@ func (g *Gate) unlock(now time.Duration) {
 		g.bell.Add(1)
 		g.resized.Wake()
 	}
+	if refusing := g.downstream.Refusing(); refusing != g.refusing {
+		if g.refusing, g.delay.until = refusing, 0; !refusing {
+			g.reopened.Wake()
+		}
+	}
+	if closed := g.downstream.Closed(); closed != g.closed.Load() {
+		g.closed.Store(closed)
+	}
 	g.dispatch(now)
 	g.arm(now)
 	g.mu.Unlock()
-}
-
-func (g *Gate) dispatch(now time.Duration) {
-	for p := g.line.first; p != nil && g.free(now); {
-		next := p.next
-		if !p.BorrowOnly {
-			g.grant(now, p, nil)
-		}
-		p = next
-	}
 }
 
 func (g *Gate) bounds() (lo, hi int) {
@@ -96,16 +114,11 @@ func (g *Gate) bounds() (lo, hi int) {
 	return lo, g.hi
 }
 
-func (g *Gate) opensAt() time.Duration { return max(g.paused, g.paced) }
-
-func (g *Gate) free(now time.Duration) bool {
-	return g.running < g.rule.Limit() && now >= g.opensAt()
-}
-
-// pressed reports whether any item waits for a place.
+// pressed reports whether any item waits for a place. It takes a long line for a yes.
 func (g *Gate) pressed() bool {
-	for p := g.line.first; p != nil; p = p.next {
-		if p.Holder.Backlog() > 0 {
+	const long = 8
+	for i, p := 0, g.line.first; p != nil; i, p = i+1, p.links[inLine].next {
+		if i == long || p.Holder.Backlog() > 0 {
 			return true
 		}
 	}
@@ -121,6 +134,9 @@ type Owner interface {
 // Init sets the bounds of a gate that nobody uses yet. If owner is not nil, it
 // counts the goroutines of the gate's timer, so that they can be waited for.
 func (g *Gate) Init(lo, hi int, owner Owner) { g.lo, g.hi, g.watch.owner = lo, hi, owner }
+
+// Fixed returns a gate with n places.
+func Fixed(n int) *Gate { return &Gate{lo: n, hi: n} }
 
 // SetBounds changes the bounds. Tries that are running finish.
 func (g *Gate) SetBounds(lo, hi int) {
@@ -139,22 +155,18 @@ func (g *Gate) Limit() int {
 	return int(g.limit.Load())
 }
 
+// Closed reports whether the downstream refuses everything. It takes no lock.
+func (g *Gate) Closed() bool { return g.closed.Load() }
+
 // Resized is woken after each change of Limit.
-func (g *Gate) Resized() *broadcast.List { return &g.resized }
+func (g *Gate) Resized() *wake.List { return &g.resized }
+
+// Reopened is woken, with the gate locked, when a downstream that was refusing takes a try.
+func (g *Gate) Reopened() *wake.List { return &g.reopened }
 
 // Bell returns a number that changes when a holder that runs many tries between
 // reports must report after the present one.
 func (g *Gate) Bell() uint32 { return g.bell.Load() }
-
-// Insist raises the limit by one for a request that is waiting and cannot wait
-// long, unless more at once has been seen not to help.
-func (g *Gate) Insist() {
-	now := g.lock()
-	if g.line.first != nil && g.running >= g.rule.Limit() && now >= g.opensAt() {
-		g.rule.Insist(now)
-	}
-	g.unlock(now)
-}
 
 // Stats has the fields of stride.Stats.
 type Stats struct {
@@ -174,11 +186,20 @@ func (g *Gate) Stats(m *Meter) Stats {
 	}
 	s := m.stats(now)
 	s.Limit, s.Running, s.Reason = g.rule.Limit(), g.running, g.rule.Reason()
-	for p := g.line.first; p != nil; p = p.next {
+	for p := g.line.first; p != nil; p = p.links[inLine].next {
 		s.Waiting += p.Holder.Backlog()
 	}
-	if now < g.paused {
-		s.Reason = "paused for " + (g.paused - now).Round(time.Millisecond).String() + ", as the downstream asked"
+	if pause := g.downstream.PausedFor(now); pause > 0 {
+		s.Reason = "paused for " + pause.Round(time.Millisecond).String() + ", as the downstream asked"
+	} else if g.downstream.Closed() {
+		s.Reason = "the downstream refuses everything, so trying one at a time"
 	}
 	return s
+}
+
+// Bounded reports whether the upper bound was given, and is not the default ceiling.
+func (g *Gate) Bounded() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.hi != 0
 }

@@ -1,129 +1,132 @@
 package gate
 
 import (
-	"context"
 	"slices"
 	"time"
 )
 
+// visitAfter is how long a user with no place waits before it may be lent one.
+const visitAfter = 50 * time.Millisecond
+
 // loans is a Place's part in lending. A place and those that borrow it form a
 // chain, of which only the last runs and only the first is counted.
 type loans struct {
-	lender   *Place   // whose place this one holds
-	borrower *Place   // who holds this one's
-	askers   []*Place // requests that wait to borrow it, oldest first
-	asking   *Place   // whose askers this request is among
+	from     Lease  // the try that the request is nested in
+	lender   *Place // whose place this one holds
+	borrower *Place // who holds this one's
+	askers   line   // requests that wait to borrow it, oldest first
+	asking   *Place // whose askers this request is among
+	visitor  bool   // it is not nested in its lender
+	visited  bool   // its last borrower was a visitor, so the next is not
+	delayed  bool   // it is among the gate's delayed lenders
 }
-
-// A Lease lets nested work borrow the place of one try, until that try ends.
-type Lease struct {
-	place *Place
-	turn  uint64
-}
-
-// Lease names the try that p is running or about to run.
-func (p *Place) Lease() Lease { return Lease{p, p.turn.Load()} }
-
-// EndLease ends the try that Lease named. If it returns true, the holder must
-// report before it runs another, for the place may have been lent.
-//
-// A borrower sets asked and then reads turn; this adds to turn and then reads
-// asked. So either the borrower sees that the try is over, or the holder sees it.
-func (p *Place) EndLease() (report bool) {
-	p.turn.Add(1)
-	return p.asked.Load()
-}
-
-// Live reports whether the try is still running.
-func (l Lease) Live() bool { return l.place != nil && l.place.turn.Load() == l.turn }
-
-// Since is the number of tries between an earlier lease on the same place and l.
-func (l Lease) Since(earlier Lease) uint64 { return l.turn - earlier.turn }
-
-// Later names the try that comes n after l's.
-func (l Lease) Later(n uint64) Lease { return Lease{l.place, l.turn + n} }
-
-// Holder is the holder of the leased place.
-func (l Lease) Holder() Holder { return l.place.Holder }
-
-// LeaseIn returns the lease on a place of g that ctx carries, if any.
-// A context carries one as a *Lease under the key g.
-func (g *Gate) LeaseIn(ctx context.Context) Lease {
-	if l, ok := ctx.Value(g).(*Lease); ok {
-		return *l
-	}
-	return Lease{}
-}
-
-// HeldIn reports whether ctx belongs to a try that is running in a place of g.
-func (g *Gate) HeldIn(ctx context.Context) bool { return g.LeaseIn(ctx).Live() }
-
-type leasedContext struct {
-	context.Context
-	lease Lease
-}
-
-func (c *leasedContext) Value(key any) any {
-	if g, ok := key.(*Gate); ok && g == c.lease.place.Gate {
-		return &c.lease
-	}
-	return c.Context.Value(key)
-}
-
-// Context returns a child of ctx that carries p's Lease.
-func (p *Place) Context(ctx context.Context) context.Context { return &leasedContext{ctx, p.Lease()} }
 
 // ask puts a waiting request in line for the place of the nearest try around it
-// that is still running.
+// that is still running, or else among the strangers.
 func (g *Gate) ask(now time.Duration, p *Place) {
-	for l := p.From; l.place != nil; l = l.place.From {
+	if outer := p.from.place; outer != nil && outer.from.pinned {
+		p.from.pinned = true
+	}
+	for l := p.from; l.place != nil; l = l.place.from {
 		l.place.asked.Store(true)
 		if l.Live() {
-			p.asking, l.place.askers = l.place, append(l.place.askers, p)
+			p.asking = l.place
+			l.place.askers.insert(inGroup, p, nil)
 			g.lend(now, l.place)
 			return
 		}
 	}
+	p.asking = nil
+	g.strangers.insert(inGroup, p, nil)
 }
 
-// lend gives an unlent place to the oldest request for it.
+// lend gives an unlent place to the oldest request for it, or to a visitor.
 func (g *Gate) lend(now time.Duration, lender *Place) {
-	if lender.borrower == nil && len(lender.askers) > 0 && now >= g.opensAt() {
-		g.grant(now, lender.askers[0], lender)
+	asker := lender.askers.first
+	if lender.borrower != nil || asker == nil {
+		return
+	}
+	if v := g.visitorFor(now, lender); v != nil {
+		g.setVisitor(v, true)
+		g.grant(now, v, lender)
+	} else if g.admits(now, asker, true) {
+		g.grant(now, asker, lender)
+	} else if !lender.delayed {
+		lender.delayed, g.delay.lenders = true, append(g.delay.lenders, lender)
 	}
 }
 
-func (p *Place) stopAsking() {
-	if lender := p.asking; lender != nil {
-		if i := slices.Index(lender.askers, p); i == 0 {
-			lender.askers[0], lender.askers = nil, lender.askers[1:]
-		} else {
-			lender.askers = slices.Delete(lender.askers, i, i+1)
+// visitorFor returns a stranger that should have lender's place for one try. Nested
+// work can keep every place for as long as it lasts, and others would starve.
+func (g *Gate) visitorFor(now time.Duration, lender *Place) *Place {
+	asker := lender.askers.first
+	if asker == nil || lender.visited || asker.from.pinned || len(g.visitors) >= max(1, g.rule.Limit()/2) {
+		return nil
+	}
+	for p := g.strangers.first; p != nil && now-p.since >= visitAfter; p = p.links[inGroup].next {
+		if p.User.places > 0 {
+			continue
 		}
-		p.asking = nil
+		if g.startsAt(now, p, false) <= now {
+			return p
+		}
+		break
+	}
+	return nil
+}
+
+// settleVisitors gives free places to visitors first, so that their lenders can go on.
+func (g *Gate) settleVisitors(now time.Duration) {
+	for len(g.visitors) > 0 && g.running < g.rule.Limit() {
+		g.running++
+		g.endLoan(now, g.visitors[0])
 	}
 }
 
-// endLoans ends p's lease, and reports whether p still has its place. A borrower
+// endLoan returns p's place to its lender.
+func (g *Gate) endLoan(now time.Duration, p *Place) {
+	lender := p.lender
+	p.lender, lender.borrower, lender.visited = nil, nil, p.visitor
+	g.setVisitor(p, false)
+	g.lend(now, lender)
+}
+
+func (g *Gate) setVisitor(p *Place, visitor bool) {
+	if p.visitor == visitor {
+		return
+	}
+	if p.visitor = visitor; visitor {
+		g.visitors = append(g.visitors, p)
+	} else {
+		g.visitors = slices.DeleteFunc(g.visitors, func(v *Place) bool { return v == p })
+	}
+}
+
+// endLease ends p's lease, and reports whether p still has its place. A borrower
 // that outlives the lease takes p's position in the chain.
-func (g *Gate) endLoans(now time.Duration, p *Place) bool {
+func (g *Gate) endLease(now time.Duration, p *Place) bool {
 	if !p.EndLease() {
 		return true
 	}
 	p.asked.Store(false)
-	heir, askers := p.borrower, p.askers
+	heir := p.borrower
 	if heir != nil {
 		if heir.lender = p.lender; p.lender != nil {
 			p.lender.borrower = heir
 		}
+		g.setVisitor(heir, p.lender != nil && (heir.visitor || p.visitor))
+		g.setVisitor(p, false)
 		p.lender, p.borrower = nil, nil
 	}
-	p.askers = nil
-	for _, asker := range askers {
-		asker.asking = nil
-	}
-	for _, asker := range askers {
+	for asker := p.askers.first; asker != nil; asker = p.askers.first {
+		p.askers.remove(inGroup, asker)
 		g.ask(now, asker)
 	}
 	return heir == nil
+}
+
+// Stand makes p a place that is not counted, and that is only there to be lent.
+func (p *Place) Stand(g *Gate) Lease {
+	p.Gate = g
+	return p.Lease().Pinned()
 }

@@ -67,7 +67,7 @@ func TestRequestsOfAFinishedTryBorrowFromTheTryAroundIt(t *testing.T) {
 	g := fixed(1)
 	outer := enter(t.Context(), g)
 	middle := outer.nested()
-	ctx := middle.Context(t.Context())
+	ctx := middle.under(t.Context())
 	heir, waiting := enter(ctx, g), enter(ctx, g)
 	middle.Release(success)
 	late := enter(ctx, g)
@@ -82,21 +82,21 @@ func TestRequestsOfAFinishedTryBorrowFromTheTryAroundIt(t *testing.T) {
 func TestLeaseEndsWithItsTryThoughThePlaceIsKept(t *testing.T) {
 	g := fixed(1)
 	holder := enter(t.Context(), g)
-	ctx := holder.Context(t.Context())
-	want(t, "HeldIn", g.HeldIn(ctx), true)
+	ctx := holder.under(t.Context())
+	want(t, "live", g.LeaseIn(ctx).Live(), true)
 	want(t, "must report", holder.EndLease(), false)
-	want(t, "HeldIn after the try", g.HeldIn(ctx), false)
+	want(t, "live after the try", g.LeaseIn(ctx).Live(), false)
 	wantHeld(t, "ny", enter(ctx, g), holder.nested())
 	want(t, "must report after a loan", holder.EndLease(), true)
-	kept, _ := holder.Next(success, func(gate.Holder) bool { return true })
+	kept, _ := holder.Next(success)
 	want(t, "kept a place that is lent", kept, false)
 }
 
 func TestContextCarriesALeaseForEachGate(t *testing.T) {
 	g, h := fixed(1), fixed(1)
-	ctx := enter(t.Context(), g).Context(t.Context())
-	want(t, "held in another gate", h.HeldIn(ctx), false)
-	ctx = context.WithoutCancel(enter(ctx, h).Context(ctx))
+	ctx := enter(t.Context(), g).under(t.Context())
+	want(t, "held in another gate", h.LeaseIn(ctx).Live(), false)
+	ctx = context.WithoutCancel(enter(ctx, h).under(ctx))
 	wantHeld(t, "yy", enter(ctx, g), enter(ctx, h))
 }
 
@@ -112,38 +112,79 @@ func TestPauseHoldsUpALoanUntilItEnds(t *testing.T) {
 		lender := enter(t.Context(), fixed(1))
 		a, b := lender.nested(), lender.nested()
 		began := time.Now()
-		a.Release(gate.Report{Overloaded: true, Pause: time.Second})
+		a.refused(time.Second)
 		<-b.granted
 		want(t, "time", time.Since(began), time.Second)
 	})
 }
 
-func TestBorrowOnlyTakesNoFreePlaceAndBlocksNobody(t *testing.T) {
-	g := fixed(2)
-	lender := enter(t.Context(), g)
-	first := lender.nested()
-	guest := new(gate.Waiter)
-	guest.Gate, guest.Holder, guest.From, guest.BorrowOnly = g, guest, lender.Lease(), true
-	guest.Request()
-	wantLoad(t, g, 1, 1)
-	wantHeld(t, "y", enter(t.Context(), g))
-	first.Release(success)
-	wantLoad(t, g, 2, 0)
+func TestStrangerVisitsALentPlaceForOneTry(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := fixed(1)
+		lender, stranger := enter(t.Context(), g), enter(t.Context(), g)
+		a, b, c := lender.nested(), lender.nested(), lender.nested()
+		a.Release(success)
+		wantHeld(t, "yn", b, stranger)
+		time.Sleep(time.Second)
+		b.Release(success)
+		wantHeld(t, "ny", c, stranger)
+		wantLoad(t, g, 1, 1)
+		kept, _ := stranger.Next(success)
+		want(t, "the visitor kept the place", kept, false)
+		wantHeld(t, "y", c)
+	})
 }
 
-func TestRandomLoansLoseNoPlaceAndStrandNoRequest(t *testing.T) {
+func TestVisitorMovesToThePlaceThatIsFreedFirst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := fixed(2)
+		lender, other := enter(t.Context(), g), enter(t.Context(), g)
+		visitor, late := enter(t.Context(), g), enter(t.Context(), g)
+		time.Sleep(time.Second)
+		nested := lender.nested()
+		wantHeld(t, "ynn", visitor, late, nested)
+		other.Release(success)
+		wantHeld(t, "ny", late, nested)
+		wantLoad(t, g, 2, 1)
+	})
+}
+
+func TestNobodyVisitsBelowAPinnedLeaseOrWithAPlaceOfTheirOwn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := fixed(1)
+		lender := enter(t.Context(), g)
+		sibling := enterAs(t.Context(), g, lender.User)
+		time.Sleep(time.Second)
+		first := lender.nested()
+		wantHeld(t, "ny", sibling, first)
+		first.Release(success)
+
+		stranger := enter(t.Context(), g)
+		time.Sleep(time.Second)
+		pinned := enter(context.WithValue(t.Context(), g, &gate.Carried{Lease: lender.Lease().Pinned()}), g)
+		wantHeld(t, "nyy", stranger, pinned, pinned.nested())
+	})
+}
+
+func TestRandomLoansLoseNoPlaceAndStrandNoRequest(t *testing.T) { synctest.Test(t, randomLoans) }
+
+func randomLoans(t *testing.T) {
 	for seed := range uint64(200) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		limit := 1 + random.IntN(3)
 		g := fixed(limit)
 		contexts := []context.Context{t.Context()} // of tries, finished ones too
 		var open []request
+		from := map[*gate.Waiter]gate.Lease{}
 		for range 80 {
 			switch i := random.IntN(len(open) + 1); {
 			case i == len(open) || random.IntN(3) == 0:
-				open = append(open, enter(contexts[random.IntN(len(contexts))], g))
+				ctx := contexts[random.IntN(len(contexts))]
+				r := enter(ctx, g)
+				open, from[r.Waiter] = append(open, r), g.LeaseIn(ctx)
+				time.Sleep(time.Duration(random.IntN(40)+1) * time.Millisecond) // Some become visitors.
 			case open[i].held() && random.IntN(2) == 0:
-				contexts = append(contexts, open[i].Context(t.Context()))
+				contexts = append(contexts, open[i].under(t.Context()))
 			default:
 				open[i].Abandon()
 				open = slices.Delete(open, i, i+1)
@@ -152,7 +193,7 @@ func TestRandomLoansLoseNoPlaceAndStrandNoRequest(t *testing.T) {
 				t.Fatalf("seed %d: %+v", seed, s)
 			}
 			for _, r := range open {
-				if r.held() || !r.From.Live() {
+				if r.held() || !from[r.Waiter].Live() {
 					continue
 				}
 				if held := len(open) - g.Stats(nil).Waiting; held <= limit {

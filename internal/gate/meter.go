@@ -1,6 +1,10 @@
 package gate
 
-import "time"
+import (
+	"time"
+
+	"github.com/stride-go/stride/internal/retry"
+)
 
 // A Meter counts finished tries. Its gate's lock guards it.
 type Meter struct {
@@ -19,10 +23,10 @@ type window struct {
 func (m *Meter) length() time.Duration { return max(time.Second, 4*m.latency) }
 
 func (m *Meter) add(now, start time.Duration, r Report) {
-	if r.Failed {
+	switch r.Last {
+	case retry.Failed, retry.Transient:
 		m.failed++
-	}
-	if r.Overloaded {
+	case retry.Refused:
 		m.overloaded++
 	}
 	if r.Succeeded == 0 {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stride-go/stride/internal/gate"
+	"github.com/stride-go/stride/internal/retry"
 )
 
 func TestMeterCountsItsOwnPlacesAndTimesOnlySuccesses(t *testing.T) {
@@ -13,15 +14,14 @@ func TestMeterCountsItsOwnPlacesAndTimesOnlySuccesses(t *testing.T) {
 		g := fixed(1)
 		var own gate.Meter
 		try := func(m *gate.Meter, r gate.Report) {
-			holder := enter(t.Context(), g)
-			holder.Meter = m
+			holder := enterAs(t.Context(), g, &gate.User{Meter: m})
 			time.Sleep(100 * time.Millisecond)
 			holder.Release(r)
 		}
 		try(&own, gate.Report{Succeeded: 10})
-		try(&own, gate.Report{Failed: true})
+		try(&own, gate.Failure)
 		try(&own, gate.Report{})
-		try(nil, gate.Report{Overloaded: true})
+		try(nil, gate.Report{Last: retry.Refused})
 		try(nil, gate.Report{Succeeded: 40})
 
 		reason := g.Stats(nil).Reason

@@ -8,7 +8,7 @@ import (
 )
 
 // A Holder waits for a place and then runs tries in it. Its methods are called
-// with the gate locked, so they must not block or use the gate.
+// with the gate locked, so they must not block or use that gate.
 type Holder interface {
 	// Granted says that the place is now held.
 	Granted()
@@ -17,40 +17,39 @@ type Holder interface {
 }
 
 // A Place is a request for a place and, once granted, the place. It may be
-// requested again after Release. The exported fields are set before first use.
+// requested again after Release.
 type Place struct {
-	Gate       *Gate
-	Holder     Holder
-	From       Lease  // the running try whose place may be borrowed, if any
-	BorrowOnly bool   // take no other place than that one
-	Meter      *Meter // if not nil, counts this place's tries too
+	// These are set before first use.
+	Gate   *Gate
+	Holder Holder
+	User   *User
+
+	// Unsent is set with each grant or renewal. If it is not nil, the
+	// holder must fail an item with it, and make no try.
+	Unsent error
 
 	turn  atomic.Uint64 // the number of tries that have ended; a Lease names one
 	asked atomic.Bool   // someone may have tried to borrow since the last report
 
-	prev, next *Place // in the gate's line
-	waiting    bool
-	ticket     sizing.Ticket
-	timed      bool // the rule has yet to hear how ticket ended
-	slack      bool // the try spent much of its time waiting for something else
+	Rank    int  // requests go before those of a lower rank, if theirs is positive
+	Single  bool // it is for one particular try, which no other place of User can run
+	waiting bool
+	timed   bool // the rule has yet to hear how the try ended
+	started bool // nor has the retry policy
+	slack   bool // the try spent much of its time waiting for something else
+
+	ticket sizing.Ticket
+	links  [2]link
+	since  time.Duration // of the request
 	loans
 }
 
-// A Report says how the tries since the last report ended.
-type Report struct {
-	Succeeded  int           // tries that succeeded
-	Failed     bool          // a last one failed
-	Overloaded bool          // a last one was refused
-	Pause      time.Duration // and the downstream asked for this pause
-	Again      bool          // and its item had been refused before
-	TimedOut   bool          // a last one was ended by its caller's deadline
-}
-
-// Request asks for the place. Holder.Granted is called once it is held, perhaps
-// before Request returns.
-func (p *Place) Request() {
+// Request asks for the place, which may be the one that from has a lease on.
+// Holder.Granted is called once it is held, perhaps before Request returns.
+func (p *Place) Request(from Lease) {
 	g := p.Gate
 	now := g.lock()
+	p.from = from
 	g.enqueue(now, p)
 	g.unlock(now)
 }
@@ -63,7 +62,9 @@ func (p *Place) Withdraw() bool {
 	if !p.waiting {
 		return false
 	}
-	g.dequeue(p)
+	if g.dequeue(p); g.line.first == nil || len(g.delay.lenders) > 0 {
+		g.delay.until = 0
+	}
 	return true
 }
 
@@ -71,41 +72,55 @@ func (p *Place) Withdraw() bool {
 func (p *Place) Release(r Report) {
 	g := p.Gate
 	now := g.lock()
-	if g.report(now, p, r) {
+	g.report(now, p, r)
+	if p.User.places--; g.endLease(now, p) {
 		g.vacate(now, p)
 	}
 	g.unlock(now)
 }
 
 // Next reports, and keeps the place for another try unless it is needed
-// elsewhere. A request from mate does not count as such a need. Next also
-// returns the time since the last report.
-func (p *Place) Next(r Report, mate func(Holder) bool) (kept bool, took time.Duration) {
+// elsewhere. It also returns the time since the last report.
+func (p *Place) Next(r Report) (kept bool, took time.Duration) {
 	g := p.Gate
 	now := g.lock()
 	took = now - p.ticket.Start
-	if g.report(now, p, r) {
-		if kept = g.mayKeep(now, p, mate); kept {
-			g.begin(now, p)
-			g.watch.long = g.watch.long || r.Succeeded > 1
-		} else {
-			g.vacate(now, p)
-		}
+	g.report(now, p, r)
+	has := g.endLease(now, p)
+	if kept = has && g.mayKeep(now, p); kept {
+		g.begin(now, p)
+		g.watch.bursts = g.watch.bursts || r.Succeeded > 1
+	} else if p.User.places--; has {
+		g.vacate(now, p)
 	}
 	g.unlock(now)
 	return kept, took
 }
 
-// Restart leaves the time so far out of the try's latency. It returns how long
-// the gate remains paused, if it is.
-func (p *Place) Restart() time.Duration {
+// Restart begins the try of a Rated user, and leaves the time so far out of its latency.
+// If it returns a wait, the try may not begin yet, and Restart must be called again.
+func (p *Place) Restart() (wait time.Duration) {
 	g := p.Gate
 	now := g.lock()
 	defer g.unlock(now)
+	a := g.downstream.Admit(now, &p.User.Caller, p.lender != nil)
 	p.slack = p.slack || now-p.ticket.Start > noticeable
-	g.void(now, p)
-	p.ticket, p.timed = g.rule.Restart(now, g.running), true
-	return g.paused - now
+	if p.Unsent = a.Unsent; a.At > now || a.Unsent != nil {
+		return max(0, a.At-now)
+	}
+	g.untime(now, p)
+	p.ticket, p.timed, p.started = g.rule.Restart(now, g.running), true, true
+	g.downstream.Start(now, &p.User.Caller)
+	return 0
+}
+
+// Untime keeps the place, but tells the rule that its try is no sample: it lasts
+// as long as its user likes, whatever the load.
+func (p *Place) Untime() {
+	g := p.Gate
+	now := g.lock()
+	g.untime(now, p)
+	g.unlock(now)
 }
 
 const (
@@ -115,107 +130,23 @@ const (
 	catchUp = 2 * time.Millisecond
 )
 
-func (g *Gate) mayKeep(now time.Duration, p *Place, mate func(Holder) bool) bool {
-	if now < g.opensAt() {
-		return false
-	}
-	if p.lender != nil {
-		askers := p.lender.askers
-		return len(askers) == 0 || len(askers) == 1 && mate(askers[0].Holder)
-	}
-	first := g.line.first
-	return g.running <= g.rule.Limit() && (first == nil || first.next == nil && mate(first.Holder))
-}
-
-// grant gives a waiting request lender's place, or a free one.
-func (g *Gate) grant(now time.Duration, p, lender *Place) {
-	g.dequeue(p)
-	if lender == nil {
-		g.running++
-	} else {
-		g.void(now, lender)
-		p.lender, lender.borrower = lender, p
-	}
-	g.begin(now, p)
-	p.Holder.Granted()
-}
-
-func (g *Gate) enqueue(now time.Duration, p *Place) {
-	g.line.add(p)
-	p.waiting = true
-	g.ask(now, p)
-	g.dispatch(now)
-	if p.waiting && g.running >= g.rule.Limit() {
-		g.crowded = now + 1
-	}
-}
-
-func (g *Gate) dequeue(p *Place) {
-	g.line.remove(p)
-	p.waiting = false
-	p.stopAsking()
-}
-
 func (g *Gate) begin(now time.Duration, p *Place) {
+	if p.Unsent != nil {
+		p.ticket = sizing.Ticket{Start: now}
+		return
+	}
 	p.ticket, p.timed, p.slack = g.rule.Start(now, g.running), true, false
+	if p.started = !p.User.Rated; p.started {
+		g.downstream.Start(now, &p.User.Caller)
+	}
 	if gap := g.rule.Gap(); gap > 0 {
-		g.paced = max(g.paced, now-min(catchUp, 4*gap)) + gap
+		g.paced = max(min(g.paced, now), now-min(catchUp, 4*gap)) + gap
 	}
 }
 
-// void tells the rule that p's try is no sample.
-func (g *Gate) void(now time.Duration, p *Place) {
+func (g *Gate) untime(now time.Duration, p *Place) {
 	if p.timed {
 		p.timed = false
 		g.rule.Finish(now, p.ticket, sizing.Result{Outcome: sizing.Void, Tries: 1, InFlight: g.running})
 	}
-}
-
-// report ends p's try, and reports whether p still has a place.
-func (g *Gate) report(now time.Duration, p *Place, r Report) bool {
-	g.meter.add(now, p.ticket.Start, r)
-	if p.Meter != nil {
-		p.Meter.add(now, p.ticket.Start, r)
-	}
-	res := sizing.Result{Tries: 1, InFlight: g.running, Again: r.Again, Pause: r.Pause}
-	switch {
-	case r.Overloaded:
-		res.Outcome = sizing.Refusal
-		if !p.timed { // A refusal counts even from a try that lent its place.
-			p.ticket, p.timed = sizing.Ticket{Start: p.ticket.Start}, true
-		}
-	case r.Succeeded > 0:
-		res.Outcome, res.Tries = sizing.Success, r.Succeeded
-	case r.Failed:
-		res.Outcome = sizing.Failure
-	case r.TimedOut:
-		res.Outcome = sizing.Timeout
-	}
-	if p.timed {
-		g.see(now, 0)
-		if !g.rule.Fixed() && g.pressed() {
-			g.crowded = now + 1
-		}
-		// Tries often end in waves, faster than a source can follow, so it is
-		// enough that an item waited at some time during this one.
-		res.Pressed = !p.slack && g.crowded > p.ticket.Start
-		g.rule.Finish(now, p.ticket, res)
-	}
-	p.timed = false
-	if r.Pause > 0 {
-		g.paused = max(g.paused, now+r.Pause)
-		g.bell.Add(1)
-	}
-	return g.endLoans(now, p)
-}
-
-// vacate returns p's place to its lender or to the gate.
-func (g *Gate) vacate(now time.Duration, p *Place) {
-	lender := p.lender
-	if lender == nil {
-		g.running--
-		return
-	}
-	p.lender, lender.borrower = nil, nil
-	g.lend(now, lender)
 }

@@ -3,11 +3,13 @@ package gate_test
 import (
 	"context"
 	"testing"
+	"time"
 
 	"github.com/stride-go/stride/internal/gate"
+	"github.com/stride-go/stride/internal/retry"
 )
 
-var success = gate.Report{Succeeded: 1}
+var success = gate.Success
 
 func want[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
@@ -16,11 +18,7 @@ func want[T comparable](t *testing.T, what string, got, want T) {
 	}
 }
 
-func fixed(n int) *gate.Gate {
-	g := new(gate.Gate)
-	g.Init(n, n, nil)
-	return g
-}
+var fixed = gate.Fixed
 
 // A request is a Waiter that a test can look at without waiting.
 type request struct {
@@ -28,13 +26,24 @@ type request struct {
 	granted <-chan struct{}
 }
 
-func enter(ctx context.Context, g *gate.Gate) request {
-	w, granted := g.Enter(ctx)
-	return request{w, granted}
+func enter(ctx context.Context, g *gate.Gate) request { return enterAs(ctx, g, new(gate.User)) }
+
+func enterAs(ctx context.Context, g *gate.Gate, u *gate.User) request {
+	w := new(gate.Waiter)
+	return request{w, w.Enter(ctx, g, u)}
 }
 
+// under returns a child of ctx with the lease on r's try.
+func (r request) under(ctx context.Context) context.Context { return r.Place.Context(ctx) }
+
 // nested makes a request from within r's try.
-func (r request) nested() request { return enter(r.Context(context.Background()), r.Gate) }
+func (r request) nested() request { return enter(r.under(context.Background()), r.Gate) }
+
+// refused ends r's try with a refusal that asks for a pause.
+func (r request) refused(pause time.Duration) {
+	r.Judge(retry.Ending{Outcome: retry.Refused, After: pause}, new(retry.History), 0)
+	r.Release(gate.Report{})
+}
 
 func (r request) held() bool {
 	select {

@@ -1,12 +1,12 @@
 package gate
 
 import (
-	"math"
 	"math/rand/v2"
 	"runtime"
 	"sync/atomic"
 	"time"
 
+	"github.com/stride-go/stride/internal/retry"
 	"github.com/stride-go/stride/internal/sizing"
 )
 
@@ -22,8 +22,6 @@ const (
 	// sightings is how many looks in a row must find tries blocked, once many have
 	// finished without that. Over a long run, one look is bound to be wrong.
 	sightings = 3
-
-	never = time.Duration(math.MaxInt64)
 )
 
 // yielding counts the looks of all gates that are waiting for their next glance. Calls
@@ -38,8 +36,7 @@ type watch struct {
 	due   time.Duration // when it fires
 	round uint64        // tells the pending timer from one that was replaced
 
-	closed    bool          // requests have waited for a pause to end
-	long      bool          // some holder runs many tries between reports
+	bursts    bool          // some holder runs many tries between reports
 	looking   bool          // a goroutine is in look
 	lookAt    time.Duration // no look before this
 	lookAgain time.Duration
@@ -50,32 +47,28 @@ type watch struct {
 // as soon as the gate is idle, so that it never outlives a call or a synctest bubble.
 func (g *Gate) arm(now time.Duration) {
 	w := &g.watch
-	if g.line.first == nil {
-		if g.running == 0 {
-			w.stop()
-			w.lookAt, w.lookAgain = 0, 0
-		}
+	if g.line.first == nil && g.running == 0 {
+		w.stop()
+		w.lookAt, w.lookAgain = 0, 0
 		return
 	}
-	due := never
-	if opens := g.opensAt(); now < opens {
-		w.closed, due = true, opens
-	} else if w.closed {
-		due = now
-	} else if !g.rule.Fixed() {
-		if at, ok := g.rule.StallsAt(); ok {
-			due = max(at, w.lookAt)
+	due := min(g.delay.until, g.downstream.Due())
+	if w.bursts {
+		due = min(due, now+ringAfter)
+	}
+	if g.line.first != nil && g.delay.until == retry.Never && !g.rule.Fixed() {
+		grows, ok := g.rule.StallsAt()
+		if grows = max(grows, w.lookAt); !ok {
+			grows = retry.Never
 		}
 		if g.rule.Cold() && !w.looking {
-			due = min(due, w.lookAt)
+			grows = min(grows, w.lookAt)
 		}
-		if w.long {
-			due = min(due, now+ringAfter)
-		}
+		due = min(due, max(grows, g.paced, now+g.downstream.PausedFor(now)))
 	}
 	// Never 0: a synctest bubble runs such a timer on the caller, and Go 1.26's race
 	// detector crashes when two goroutines do that at once.
-	if due = max(due, now+1); due == never || w.timer != nil && w.due <= due {
+	if due = max(due, now+1); due == retry.Never || w.timer != nil && w.due <= due {
 		return
 	}
 	w.stop()
@@ -108,20 +101,13 @@ func (g *Gate) tick(round uint64) {
 		return
 	}
 	w.timer = nil
-	if now < g.opensAt() {
-		return
-	}
-	if w.closed {
-		w.closed = false
-		g.resumeLoans(now)
-	}
-	if w.long {
-		w.long = false
+	if w.bursts {
+		w.bursts = false
 		g.bell.Add(1)
 	}
 	lo, hi := g.bounds() // GOMAXPROCS may have changed.
 	g.rule.SetBounds(lo, hi)
-	if g.running < g.rule.Limit() || !g.pressed() {
+	if g.running < g.rule.Limit() || g.shut(now) || !g.pressed() {
 		w.putOff(now)
 		return
 	}
@@ -129,19 +115,6 @@ func (g *Gate) tick(round uint64) {
 	g.rule.Stalled(now)
 	if g.rule.Cold() && !w.looking && now >= w.lookAt {
 		now = g.look(now)
-	}
-}
-
-// resumeLoans makes the loans that a pause held up.
-func (g *Gate) resumeLoans(now time.Duration) {
-	var lenders []*Place
-	for p := g.line.first; p != nil; p = p.next {
-		if p.asking != nil {
-			lenders = append(lenders, p.asking)
-		}
-	}
-	for _, lender := range lenders {
-		g.lend(now, lender)
 	}
 }
 

@@ -17,8 +17,8 @@ func TestLongestPauseHoldsUpEveryStart(t *testing.T) {
 		g := fixed(3)
 		a, b := enter(t.Context(), g), enter(t.Context(), g)
 		began, bell := time.Now(), g.Bell()
-		a.Release(gate.Report{Overloaded: true, Pause: 5 * time.Second})
-		b.Release(gate.Report{Overloaded: true, Pause: time.Second})
+		a.refused(5 * time.Second)
+		b.refused(time.Second)
 		want(t, "the bell rang", g.Bell() != bell, true)
 		want(t, "Reason", g.Stats(nil).Reason, "paused for 5s, as the downstream asked")
 		<-enter(t.Context(), g).granted
@@ -54,7 +54,7 @@ func TestIdleGateHasNoTimer(t *testing.T) {
 		var timers counter
 		g := new(gate.Gate)
 		g.Init(1, 1, &timers)
-		enter(t.Context(), g).Release(gate.Report{Overloaded: true, Pause: time.Minute})
+		enter(t.Context(), g).refused(time.Minute)
 		want(t, "timers in a pause that holds up nobody", timers.n.Load(), 0)
 		waiting := enter(t.Context(), g)
 		want(t, "timers while a request waits", timers.n.Load(), 1)

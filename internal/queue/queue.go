@@ -146,6 +146,9 @@ func (q *Queue[T]) Ready() bool {
 	return s != nil
 }
 
+// Popped is the number of items that have left.
+func (q *Queue[T]) Popped() int64 { return int64(q.head.Load()) }
+
 // Len is the number of items, counting one that is being pushed.
 func (q *Queue[T]) Len() int {
 	head := q.head.Load()

@@ -290,8 +290,4 @@ var jobKinds = map[string]func(w *world) job{
 		from, n := w.IntN(2)*w.IntN(len(costs)/2), int(w.between(20, float64(len(costs)/3)))
 		return failing(fmt.Sprintf("%d bad from %d", n, from), costs, func(i int) bool { return i >= from && i < from+n }, mean*w.between(0.02, 1), Failure)
 	},
-	"items that are always refused": func(w *world) job {
-		mean, every := w.between(0.3, 3), int(w.between(10, 500))
-		return failing(fmt.Sprintf("one in %d", every), w.costs(simCeiling, mean, 0.5), func(i int) bool { return i%every == 7 }, mean/20, Refusal)
-	},
 }

@@ -100,7 +100,6 @@ func TestStreams(t *testing.T) {
 func TestJobs(t *testing.T) {
 	judge(t, jobKinds, target{0.88, 0.72, 1.7, 0}, map[string]target{
 		"a run of bad items":              {0.78, 0.5, 1, 0},
-		"items that are always refused":   {0.8, 0, 1, 0},
 		"long tasks that slow each other": {0.75, 0.3, 2.2, 0},
 		"queries that thrash":             {0.88, 0.4, 1, 0},
 		"tenants in turn":                 {0.85, 0.6, 1.7, 0},

@@ -8,6 +8,9 @@ import (
 // strayFall is how far the accepted rate must follow the pace down, in logarithms, to prove refusals stray.
 const strayFall = 0.3
 
+// mostExcuses bounds how many true refusals are overlooked after bad items.
+const mostExcuses = 64
+
 // settled is how many tries without trouble make it unlikely that failures come from bad items.
 const settled = 500
 
@@ -27,6 +30,21 @@ type refusals struct {
 	inSpell bool          // no try that started since then has succeeded
 	drained time.Duration // when the tries have ended that ran as failures began; until then a fallen capacity looks like strays
 	before  int           // known, as the present spell of errors began
+
+	excuses float64 // refusals that may be put down to bad items
+}
+
+// excuse takes back what a bad item has caused. Its first refusal looked like any other, so the
+// next ones are put down to items like it. Unless a refused item has been helped by wall or pace, they go.
+func (r *refusals) excuse(hopeful bool) {
+	switch {
+	case !hopeful:
+		r.wall, r.pace, r.excuses = wall{}, pace{}, r.excuses+mostExcuses/4
+	case r.excuses < 1:
+		r.pace.loosen()
+		r.wall.doubt()
+	}
+	r.excuses = min(r.excuses+1.5, mostExcuses)
 }
 
 func newRefusals() refusals {
@@ -89,11 +107,16 @@ func (r *refusals) failed(now time.Duration, t Ticket, res Result, usual time.Du
 }
 
 func (r *refusals) refuse(now time.Duration, t Ticket, res Result, usual time.Duration) {
-	r.pace.count(now, t)
+	if r.pace.count(now, t); res.Doubtful {
+		return
+	}
+	if r.excuses >= 1 && res.Pause == 0 {
+		r.excuses--
+		return
+	}
 	learned := r.refused.share > r.refused.least
 	calm := learned || r.wall.at == 0 && r.pace.slack(now) && res.Pause == 0
-	// An item that is refused again may be a bad one. Only first tries are a fair sample.
-	if res.Again && (calm || r.within(t, res)) && res.Pause == 0 || calm && r.refused.covers() {
+	if calm && r.refused.covers() {
 		return
 	}
 	if learned {

@@ -53,7 +53,7 @@ type Result struct {
 	Tries    int           // at least 1
 	InFlight int           // tries in flight, this one included
 	Pressed  bool          // items have waited for a place meanwhile
-	Again    bool          // the item had been refused before
+	Doubtful bool          // a refusal seems to be the fault of its item
 	Pause    time.Duration // asked for with a refusal; no try starts meanwhile
 }
 
@@ -66,6 +66,7 @@ type Rule struct {
 	refusals   refusals
 	processors processors
 	memory     memory
+	saved      *refusals // as of the last Checkpoint
 
 	usual    time.Duration // the mean time of a success, lately; 0: none yet
 	slowest  time.Duration // the longest time of a try, lately
@@ -154,6 +155,30 @@ func (r *Rule) Finish(now time.Duration, t Ticket, res Result) {
 	}
 	r.latency.decide(now, r.limit, r.max, res.Pressed)
 	r.settle()
+}
+
+// Excuse reports that the first refusal of an item has turned out to be its own fault.
+// hopeful says that other refused items have lately gone on to succeed.
+func (r *Rule) Excuse(hopeful bool) {
+	r.refusals.excuse(hopeful)
+	r.settle()
+}
+
+// Checkpoint notes what errors have shown so far.
+func (r *Rule) Checkpoint() {
+	if r.saved == nil {
+		r.saved = new(refusals)
+	}
+	*r.saved = r.refusals
+}
+
+// Rollback forgets what errors have shown since Checkpoint. A downstream that is
+// closed for a time says nothing about how much it takes.
+func (r *Rule) Rollback() {
+	if !r.Fixed() {
+		r.refusals = *r.saved
+		r.settle()
+	}
 }
 
 // Curious reports whether it is time for another call of See.

@@ -186,7 +186,7 @@ func (u *user) see() {
 func (u *user) finish(t *try, outcome Outcome) {
 	s := u.sim
 	u.see()
-	u.Finish(s.now, t.ticket, Result{Outcome: outcome, Tries: 1, InFlight: u.running, Pressed: u.pressed(), Again: t.refusals > 0, Pause: t.pause})
+	u.Finish(s.now, t.ticket, Result{Outcome: outcome, Tries: 1, InFlight: u.running, Pressed: u.pressed(), Pause: t.pause})
 	u.running--
 	s.load--
 	u.opens, t.pause = max(u.opens, s.now+t.pause), 0

@@ -1,0 +1,118 @@
+package httplimit
+
+import (
+	"math"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// statusOverloaded is Anthropic's. No RFC defines it.
+const statusOverloaded = 529
+
+// Refused reports whether resp says that the server is too busy, and how long it asks
+// to be left alone; 0 if it does not say. It reads no body.
+//
+// A refusal is a 429, a 503 or a 529, or a 403 with Retry-After or with
+// X-RateLimit-Remaining: 0, as GitHub sends. The wait comes from the first of these
+// that gives one:
+//
+//   - Retry-After-Ms, in milliseconds
+//   - Retry-After, in seconds, which may have a fraction, or as a date
+//   - the IETF's RateLimit, for the policies that have nothing left
+//   - RateLimit-Reset or X-RateLimit-Reset, in seconds or as a time, unless the
+//     matching Remaining header says that something is left
+func Refused(resp *http.Response) (retryAfter time.Duration, refused bool) {
+	h := resp.Header
+	switch resp.StatusCode {
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable, statusOverloaded:
+	case http.StatusForbidden:
+		if field(h, "Retry-After") == "" && field(h, "X-RateLimit-Remaining") != "0" {
+			return 0, false
+		}
+	default:
+		return 0, false
+	}
+	return askedWait(h, time.Now()), true
+}
+
+func field(h http.Header, name string) string { return strings.TrimSpace(h.Get(name)) }
+
+// askedWait is never negative, and never overflows.
+func askedWait(h http.Header, now time.Time) time.Duration {
+	// A time is taken against the response's own Date, because the two clocks may differ by more than the wait.
+	if sent, err := http.ParseTime(h.Get("Date")); err == nil {
+		now = sent
+	}
+	if d, ok := duration(field(h, "Retry-After-Ms"), time.Millisecond); ok {
+		return d
+	}
+	if d, ok := duration(field(h, "Retry-After"), time.Second); ok {
+		return d
+	}
+	if at, err := http.ParseTime(field(h, "Retry-After")); err == nil { // RFC 9110, 10.2.3
+		return max(at.Sub(now), 0)
+	}
+	if d := spentPolicies(strings.Join(h.Values("RateLimit"), ",")); d > 0 {
+		return d
+	}
+	for _, prefix := range []string{"RateLimit-", "X-RateLimit-"} {
+		if left := field(h, prefix+"Remaining"); left == "" || left == "0" {
+			if d := untilReset(field(h, prefix+"Reset"), now); d > 0 {
+				return d
+			}
+		}
+	}
+	return 0
+}
+
+// duration reads digits, with or without a fraction.
+func duration(text string, unit time.Duration) (time.Duration, bool) {
+	if strings.Trim(text, "0123456789.") != "" {
+		return 0, false
+	}
+	n, err := strconv.ParseFloat(text, 64)
+	if n *= float64(unit); n >= math.MaxInt64 {
+		return math.MaxInt64, true
+	}
+	return time.Duration(math.Round(n)), err == nil
+}
+
+// untilReset reads seconds from now, a Unix time in seconds or milliseconds, or a time as in RFC 3339.
+func untilReset(text string, now time.Time) time.Duration {
+	const unixTime = 1_000_000_000 * time.Second // As a wait, it would be 31 years.
+	for _, unit := range []time.Duration{time.Millisecond, time.Second} {
+		if d, ok := duration(text, unit); ok && d >= unixTime {
+			return time.Unix(0, int64(d)).Sub(now)
+		}
+	}
+	if at, err := time.Parse(time.RFC3339, text); err == nil {
+		return at.Sub(now)
+	}
+	d, _ := duration(text, time.Second)
+	return d
+}
+
+// spentPolicies reads RateLimit, as `"day";r=0;t=30, "minute";r=4;t=9` or, in earlier drafts,
+// `limit=100, remaining=0, reset=30`. It returns the longest wait of a policy with nothing left.
+func spentPolicies(text string) (longest time.Duration) {
+	if !strings.Contains(text, ";") {
+		text = strings.ReplaceAll(text, ",", ";")
+	}
+	for policy := range strings.SplitSeq(text, ",") {
+		spent, wait := false, time.Duration(0)
+		for parameter := range strings.SplitSeq(policy, ";") {
+			switch name, value, _ := strings.Cut(strings.TrimSpace(parameter), "="); name {
+			case "r", "remaining":
+				spent = value == "0"
+			case "t", "reset":
+				wait, _ = duration(value, time.Second)
+			}
+		}
+		if spent {
+			longest = max(longest, wait)
+		}
+	}
+	return longest
+}

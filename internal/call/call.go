@@ -1,0 +1,89 @@
+// Package call is what the joining calls share: what stops their work, the join,
+// and which error the caller gets.
+package call
+
+import (
+	"context"
+	"runtime/pprof"
+
+	"github.com/stride-go/stride/internal/catch"
+	"github.com/stride-go/stride/internal/engine"
+	"github.com/stride-go/stride/internal/gate"
+)
+
+// A Call is an engine that is joined. A shape embeds it.
+type Call[T any] struct {
+	Engine engine.Engine[T]
+	Ledger
+	shape engine.Shape[T]
+}
+
+// Begin readies the call. total is the number of items, or -1.
+func (c *Call[T]) Begin(ctx context.Context, cfg *engine.Config, s engine.Shape[T], total int) {
+	e := &c.Engine
+	e.Init(cfg, s, (*host[T])(c))
+	c.shape = s
+	e.Stop = c.open(ctx, cfg, total, e)
+	e.Tasks, e.Labels, e.User.Context, e.Parks = e.Stop, ctx, ctx, total < 0
+
+	nested := false
+	switch {
+	case cfg.Limiter != nil:
+		e.From, e.Leases = e.Gate.LeaseIn(ctx), true
+		nested = e.From != gate.Lease{}
+	case cfg.Max == 0:
+		var ceiling *gate.Gate
+		if ceiling, nested = ctx.Value(engine.CeilingKey{}).(*gate.Gate); !nested {
+			ceiling = gate.Fixed(gate.Ceiling() - 1)
+		}
+		e.Cap(ceiling, true)
+		e.Tasks = context.WithValue(e.Tasks, engine.CeilingKey{}, ceiling)
+	}
+	// A nested call restates what the next one will look up, so that no search goes through all levels.
+	if nested || gate.SourceIn(ctx) != nil {
+		e.Tasks = context.WithValue(pprof.WithLabels(e.Tasks, pprof.Labels()), gate.SourceKey{}, nil)
+	}
+}
+
+// Complete starts on the queued tasks, and returns the call's error after the join.
+func (c *Call[T]) Complete() error {
+	c.Launch()
+	c.Join()
+	c.Escape.Raise()
+	return c.Err()
+}
+
+// Launch gives up the caller's hold, so that the crew ends when the work does.
+func (c *Call[T]) Launch() {
+	if c.Engine.Ready() {
+		c.Engine.Nudge()
+	}
+	c.Engine.Drop()
+}
+
+// Join waits until all the call's goroutines have gone.
+func (c *Call[T]) Join() {
+	e := &c.Engine
+	select {
+	case <-e.Alive.Zero():
+	case <-e.Stop.Done():
+		e.Halt()
+		<-e.Alive.Zero()
+	}
+	c.close()
+}
+
+// Err is the error of a call that has been joined.
+func (c *Call[T]) Err() error {
+	if c.shape.Waiting() > 0 {
+		c.undone.Store(true)
+	}
+	return c.err(c.Engine.Stop)
+}
+
+// A host is a Call as its engine sees it.
+type host[T any] Call[T]
+
+func (h *host[T]) Context(r *engine.Runner, _ T) context.Context { return r.Context(h.Engine.Tasks) }
+func (h *host[T]) Abort(p *catch.PanicError)                     { h.Escape.Abort(p) }
+func (h *host[T]) Due(engine.Task[T])                            {}

@@ -1,0 +1,52 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/stride-go/stride/internal/gate"
+	"github.com/stride-go/stride/internal/retry"
+)
+
+// DefaultBuffer is the buffer where items are cheap to hold.
+const DefaultBuffer = 1024
+
+// A Config is the options of a call or a pool. It does not change once in use.
+type Config struct {
+	Min, Max int // bounds on the limit, or a cap beside Limiter. 0: the default
+	Limiter  *gate.Gate
+	Policy   retry.Policy
+	Timeout  time.Duration
+	Rate     interface{ Wait(context.Context) error }
+	Buffer   int // -1: the shape's default
+
+	ItemError  func(index int, item any, err error) error
+	OnError    func(error) // given what ItemError returned
+	OnProgress func(Progress)
+
+	Recover, Unordered bool
+	Insists            bool // in Do: a try that nears its deadline while it waits raises the limit
+}
+
+// Progress has the fields of stride.Progress.
+type Progress struct{ Done, Failed, Total, Limit int }
+
+// BufferOr returns the Buffer that was chosen, or else n.
+func (c *Config) BufferOr(n int) int {
+	if c.Buffer < 0 {
+		return n
+	}
+	return c.Buffer
+}
+
+// CeilingKey is the context key under which nested calls find their common cap.
+type CeilingKey struct{}
+
+// Private reports whether a context key is one by which work finds the places of the work around it.
+func Private(key any) bool {
+	switch key.(type) {
+	case *gate.Gate, gate.SourceKey, CeilingKey:
+		return true
+	}
+	return false
+}

@@ -1,0 +1,205 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/stride-go/stride/internal/catch"
+	"github.com/stride-go/stride/internal/crew"
+	"github.com/stride-go/stride/internal/gate"
+	"github.com/stride-go/stride/internal/retry"
+)
+
+const (
+	// quickTask is the longest task for which a report to the gate, some 100 ns,
+	// is worth saving. Such tasks are timed together, in bursts.
+	quickTask = 10 * time.Microsecond
+	// longestBurst and mostInBurst bound a burst.
+	longestBurst, mostInBurst = 100 * time.Microsecond, 4096
+)
+
+// A Runner is a worker as a Shape and a Host see it.
+type Runner struct {
+	crew.Worker
+	Burst int // how many tries it may run between reports to the gate
+	Local any // for the shape to keep what it needs for each worker
+}
+
+type runner[T any] struct {
+	Runner
+	engine *Engine[T]
+	only   func() (Task[T], bool) // in place of the shape's Take, for a Single
+
+	// The deferred calls need these, because a task may leave by a panic or by Goexit.
+	task      Task[T]
+	ctx       context.Context // not nil while task is running
+	successes int             // not yet reported
+	held      bool
+
+	bell   uint32 // the gate's, as of the last report
+	streak int    // successes in this place
+	lent   bool   // the last try may have lent its place or its seat
+}
+
+func (e *Engine[T]) newRunner() *runner[T] {
+	r := &runner[T]{engine: e}
+	r.Loop = r
+	return r
+}
+
+// Serve runs tasks for as long as r keeps its place and finds some.
+func (r *runner[T]) Serve() {
+	e, dying := r.engine, true
+	defer func() {
+		if value := recover(); value != nil {
+			panic(value) // It ends the program. A Shutdown that returned first could hide it.
+		}
+		held, report := r.held, gate.Report{Succeeded: r.successes}
+		r.task, r.successes = Task[T]{}, 0
+		r.Leave(held, report, dying)
+		e.refused.Load().left()
+	}()
+	r.held, r.Burst, r.streak, r.bell = true, 1, 0, e.Gate.Bell()
+	for r.burst() && !r.Single && r.renew() {
+	}
+	dying = false
+}
+
+// burst runs tries until a report is due, and returns false if it ran out of tasks.
+func (r *runner[T]) burst() (more bool) {
+	e := r.engine
+	defer func() {
+		if r.ctx != nil {
+			more = true
+			r.interrupted(recover())
+		}
+	}()
+	plain := e.Rate == nil && e.Timeout == 0 && r.Unsent == nil
+	for e.Stop.Err() == nil {
+		ok, refused := false, e.refused.Load()
+		if refused == nil && !r.Single {
+			r.task, ok = e.shape.Take(&r.Runner)
+		} else {
+			r.task, ok = r.take(refused)
+		}
+		if !ok {
+			if r.Burst > 1 && e.Parks && r.streak >= crew.Streak && r.Poll() {
+				continue
+			}
+			return false
+		}
+		e.Relay()
+
+		if r.ctx = e.Tasks; e.Leases {
+			r.ctx = e.host.Context(&r.Runner, r.task.Item)
+		}
+		if !plain || r.task.Past != nil {
+			r.settle(e.try(r.ctx, e.Stop, &r.Place, func(ctx context.Context) error { return e.shape.Run(ctx, r.task.Item) }))
+			return true
+		}
+		if err := e.shape.Run(r.ctx, r.task.Item); err != nil {
+			r.settle(e.read(r.ctx, err))
+			return true
+		}
+		r.endTry()
+		r.successes++
+		if e.shape.End(r.task.Item, nil); r.successes >= r.Burst || r.lent || e.Gate.Bell() != r.bell || e.refused.Load().keeps() {
+			e.refused.Load().ended()
+			return true
+		}
+	}
+	return false
+}
+
+// take finds a task that should have a try now, once any has been refused.
+func (r *runner[T]) take(refused *refused[T]) (t Task[T], ok bool) {
+	for {
+		if r.Single {
+			t, ok = r.only()
+		} else {
+			t, ok = refused.take(&r.Runner)
+		}
+		if !ok || t.Past == nil || !r.engine.refused.Load().reprieve(t, &r.Place) {
+			return t, ok
+		}
+	}
+}
+
+func (r *runner[T]) endTry() {
+	if r.ctx = nil; r.engine.Leases {
+		r.lent = r.EndTry()
+	}
+}
+
+// settle deals with the try that has just ended, if it is more than a plain success.
+func (r *runner[T]) settle(ending retry.Ending) {
+	e, ctx, t := r.engine, r.ctx, r.task
+	r.endTry()
+	if ending.Outcome == retry.Succeeded && t.Past == nil {
+		r.successes++
+		e.shape.End(t.Item, nil)
+		e.refused.Load().ended()
+		return
+	}
+	if t.Past == nil {
+		t.Past = new(Past)
+	}
+	successes := r.successes
+	r.successes = 0
+	v := r.Judge(ending, &t.Past.history, successes)
+	if h := &t.Past.history; v.Outcome == retry.Refused && h.Tries() > 1 && !h.Favoured() {
+		e.refusals().compare.Store(true)
+	}
+	switch {
+	case v.Pause > 0:
+		t.Past.ctx, t.Past.err = ctx, v.Err
+		e.refusals().pause(t, v.Pause)
+	case v.Outcome == retry.Succeeded:
+		e.shape.End(t.Item, nil)
+	default:
+		e.shape.End(t.Item, &v.Ending)
+	}
+	if ending.Outcome != retry.Refused {
+		e.refused.Load().ended()
+	}
+}
+
+// interrupted deals with a try that panicked with value, or called Goexit if that is nil.
+func (r *runner[T]) interrupted(value any) {
+	ending := retry.Ending{Outcome: retry.Failed, Err: catch.ErrGoexit}
+	var p *catch.PanicError
+	if value != nil {
+		p = catch.Wrap(value)
+		ending.Err = p
+	}
+	if p == nil || !r.engine.Recover {
+		r.engine.host.Abort(p)
+	}
+	r.settle(ending)
+}
+
+// renew reports to the gate, and returns whether r may go on. It sets the length of the next burst.
+// On a shared gate that is one, so that its figures are exact and its other users get their turn.
+func (r *runner[T]) renew() bool {
+	if r.lent && !r.KeepsSeat() {
+		return false
+	}
+	e, tries, rung := r.engine, r.successes, r.bell
+	r.successes, r.streak, r.lent, r.bell = 0, r.streak+tries, false, e.Gate.Bell()
+	var took time.Duration
+	r.held, took = r.Next(gate.Report{Succeeded: tries})
+
+	each := max(took/time.Duration(max(tries, 1)), 1)
+	quick := each < quickTask
+	if tries > 0 && quick != e.quick.Load() {
+		e.quick.Store(quick)
+		e.Gate.Resized().Wake()
+	}
+	// After the bell the mean may hide that the last few tries were slow.
+	if quick && tries > 0 && e.Limiter == nil && e.Rate == nil && rung == r.bell {
+		r.Burst = min(16*r.Burst, int(longestBurst/each), mostInBurst)
+	} else {
+		r.Burst = 1
+	}
+	return r.held
+}

@@ -1,0 +1,69 @@
+package gate
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// A Source is the source of a call. If it enters that call's gate and yields items from
+// there, it could keep their tasks out for ever. So it then lends them its place.
+type Source struct {
+	gate   *Gate       // the call's, or nil
+	borrow func(Lease) // lets the call's workers borrow a place of gate
+	outer  *Source     // the one that the call feeds
+
+	entered atomic.Bool // tries is not empty
+	mu      sync.Mutex
+	tries   []Lease // that it has entered and not lent; those that are over go at the next entry
+}
+
+// SourceKey is the key of a context's *Source. The contexts of tasks must hide it.
+type SourceKey struct{}
+
+// SourceIn returns the source that ctx was given to, or nil.
+func SourceIn(ctx context.Context) *Source {
+	s, _ := ctx.Value(SourceKey{}).(*Source)
+	return s
+}
+
+// NewSource returns the source of a call on g, and its context. g is nil if the
+// call shares no gate. The Source is nil if no call that it feeds does.
+func NewSource(ctx context.Context, g *Gate, borrow func(Lease)) (*Source, context.Context) {
+	outer := SourceIn(ctx)
+	if g == nil && outer == nil {
+		return nil, ctx
+	}
+	s := &Source{gate: g, borrow: borrow, outer: outer}
+	return s, context.WithValue(ctx, SourceKey{}, s)
+}
+
+// Yielding lends the places that s holds as it yields an item. s may be nil.
+func (s *Source) Yielding() {
+	if s != nil && s.entered.Load() {
+		s.lend()
+	}
+}
+
+func (s *Source) lend() {
+	s.mu.Lock()
+	tries := s.tries
+	s.tries = nil
+	s.entered.Store(false)
+	s.mu.Unlock()
+	for _, l := range tries {
+		for fed := s; fed != nil && l.Live(); fed = fed.outer {
+			if fed.gate == l.place.Gate {
+				fed.borrow(l)
+			}
+		}
+	}
+}
+
+func (s *Source) enter(l Lease) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tries = append(slices.DeleteFunc(s.tries, func(l Lease) bool { return !l.Live() }), l)
+	s.entered.Store(true)
+}

@@ -1,0 +1,64 @@
+package retry
+
+import "time"
+
+// A Reprieve keeps an item whose pause is over from spending a try in vain.
+type Reprieve struct {
+	Until Until
+	For   time.Duration // at most; Never if no time ends it
+	Lead  time.Duration // with Room: how long the item's try then has the downstream to itself
+}
+
+// An Until is what a Reprieve waits for.
+type Until uint8
+
+// The kinds of Reprieve.
+const (
+	Now  Until = iota // nothing: the try goes ahead
+	Open              // the downstream to open, or another try of the caller to end
+	End               // another try of the caller to end
+	Room              // its time, in which the caller starts nothing else
+)
+
+// Reprieve decides about the next try of an item, beside so many others of its caller.
+func (d *Downstream) Reprieve(now time.Duration, c *Caller, h *History, others int) Reprieve {
+	if !h.refused {
+		return Reprieve{}
+	}
+	r := d.reprieve(now, c, h, others)
+	if lastCall := d.lastCallOf(now, c, h); lastCall != Never {
+		r.For = min(r.For, lastCall-now)
+	}
+	if r.For <= 0 {
+		d.margin--
+		d.Hopeful(now) // Before the last retry is forgotten.
+		d.hope.retries, d.hope.lastRetry = d.hope.retries+1, now
+		return Reprieve{}
+	}
+	if r.For != Never {
+		d.wanted = max(d.wanted, now+r.For)
+	}
+	return r
+}
+
+func (d *Downstream) reprieve(now time.Duration, c *Caller, h *History, others int) Reprieve {
+	if h.roomy || d.gaveUp(now, c) {
+		return Reprieve{}
+	}
+	lastTry := h.tries >= c.Retries
+	patience, long := c.patience(d.successes > 0)
+	if long && (d.Closed() || lastTry && d.Refusing()) && (!h.cleared || h.spurned || lastTry && h.passed) {
+		if at := max(d.lastSuccess, min(h.began, d.since)) + c.share(patience, h.tries); now < at {
+			return Reprieve{Until: Open, For: at - now}
+		}
+	}
+	switch {
+	case !d.Away() && d.favours(now, c, h):
+		room := d.room(c, h)
+		h.rooms, h.roomy = h.rooms+1, true
+		return Reprieve{Room, room, min(d.lag, time.Second) + time.Millisecond}
+	case lastTry && c.Joins && others > 0 && !h.cleared:
+		return Reprieve{Until: End, For: Never}
+	}
+	return Reprieve{}
+}

@@ -1,0 +1,99 @@
+package shape
+
+import (
+	"context"
+	"time"
+
+	"github.com/stride-go/stride/internal/call"
+	"github.com/stride-go/stride/internal/catch"
+	"github.com/stride-go/stride/internal/gate"
+)
+
+// Batch runs the source that stride.Batch returns.
+func Batch[T any](ctx context.Context, src call.Source[T], size int, maxWait time.Duration, yield func([]T) bool) (err error) {
+	b := &batcher[T]{size: size, yield: yield}
+	if maxWait == 0 {
+		err = src(ctx, b.add)
+	} else {
+		err = b.collect(ctx, src, maxWait)
+	}
+	if b.stopped {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	b.flush()
+	return err
+}
+
+type batcher[T any] struct {
+	size    int
+	yield   func([]T) bool
+	batch   []T
+	stopped bool // yield has returned false
+}
+
+func (b *batcher[T]) add(item T) bool {
+	if b.batch = append(b.batch, item); len(b.batch) == b.size {
+		b.flush()
+	}
+	return !b.stopped
+}
+
+func (b *batcher[T]) flush() {
+	if batch := b.batch; len(batch) > 0 && !b.stopped {
+		b.batch = nil
+		b.stopped = !b.yield(batch)
+	}
+}
+
+// collect runs src on another goroutine, so that a batch can go while src blocks.
+func (b *batcher[T]) collect(ctx context.Context, src call.Source[T], maxWait time.Duration) (err error) {
+	var esc catch.Escape
+	ctx, esc.Cancel = context.WithCancelCause(ctx)
+	source, ctx := gate.NewSource(ctx, nil, nil)
+	items, ended := make(chan T), make(chan struct{})
+	go func() {
+		defer close(ended)
+		esc.Guard(func() {
+			err = src(ctx, func(item T) bool {
+				source.Yielding()
+				select {
+				case items <- item:
+					return true
+				case <-ctx.Done():
+					return false
+				}
+			})
+		})
+	}()
+	func() {
+		defer func() { esc.Cancel(nil); <-ended }()
+		b.receive(ctx, items, ended, maxWait)
+	}()
+	esc.Raise()
+	return err
+}
+
+func (b *batcher[T]) receive(ctx context.Context, items <-chan T, ended <-chan struct{}, maxWait time.Duration) {
+	timer := time.NewTimer(maxWait)
+	defer timer.Stop()
+	for !b.stopped && ctx.Err() == nil {
+		var due <-chan time.Time
+		if len(b.batch) > 0 {
+			due = timer.C
+		}
+		select {
+		case item := <-items:
+			if len(b.batch) == 0 {
+				timer.Reset(maxWait)
+			}
+			b.add(item)
+		case <-due:
+			b.flush()
+		case <-ended:
+			return
+		}
+	}
+}

@@ -1,0 +1,67 @@
+// Package shape has the joining calls, one in each file. A shape says where its
+// tasks come from and where their results go, and package engine does the rest.
+package shape
+
+import (
+	"context"
+
+	"github.com/stride-go/stride/internal/call"
+	"github.com/stride-go/stride/internal/engine"
+	"github.com/stride-go/stride/internal/retry"
+	"github.com/stride-go/stride/internal/spans"
+)
+
+// Each is stride.Each.
+func Each[T any](ctx context.Context, cfg *engine.Config, items []T, fn func(context.Context, T) error) error {
+	return (&slice[T, struct{}]{items: items, each: fn}).complete(ctx, cfg)
+}
+
+// Map is stride.Map.
+func Map[T, R any](ctx context.Context, cfg *engine.Config, items []T, fn func(context.Context, T) (R, error)) ([]R, error) {
+	s := &slice[T, R]{items: items, fn: fn, results: make([]R, len(items))}
+	return s.results, s.complete(ctx, cfg)
+}
+
+// The tasks of a slice are its indexes. It has each, or fn and results.
+type slice[T, R any] struct {
+	call.Call[int]
+	items   []T
+	each    func(context.Context, T) error
+	fn      func(context.Context, T) (R, error)
+	results []R
+	indexes spans.Range
+}
+
+func (s *slice[T, R]) complete(ctx context.Context, cfg *engine.Config) error {
+	s.indexes.N = len(s.items)
+	s.Begin(ctx, cfg, s, len(s.items))
+	return s.Complete()
+}
+
+func (s *slice[T, R]) Take(r *engine.Runner) (engine.Task[int], bool) {
+	own, _ := r.Local.(*spans.Span)
+	i, ok := own.Take()
+	if !ok {
+		i, r.Local, ok = s.indexes.Claim(own, r.Burst)
+	}
+	return engine.Task[int]{Item: i}, ok
+}
+
+func (s *slice[T, R]) Ready() bool  { return s.Waiting() > 0 }
+func (s *slice[T, R]) Waiting() int { return s.indexes.Left() }
+
+func (s *slice[T, R]) Run(ctx context.Context, i int) (err error) {
+	if s.each != nil {
+		return s.each(ctx, s.items[i])
+	}
+	s.results[i], err = s.fn(ctx, s.items[i])
+	return err
+}
+
+func (s *slice[T, R]) End(i int, e *retry.Ending) {
+	if e == nil {
+		s.Succeeded()
+	} else {
+		s.Record(i, s.items[i], e)
+	}
+}

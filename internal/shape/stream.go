@@ -1,0 +1,241 @@
+package shape
+
+import (
+	"context"
+	"math"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/stride-go/stride/internal/call"
+	"github.com/stride-go/stride/internal/engine"
+	"github.com/stride-go/stride/internal/queue"
+	"github.com/stride-go/stride/internal/retry"
+	"github.com/stride-go/stride/internal/wake"
+)
+
+// Stream yields the results, and under KeepGoing the failures among them. After
+// the join it returns what ended the stream, unless that was yield.
+func Stream[T, R any](ctx context.Context, cfg *engine.Config, src call.Source[T], fn func(context.Context, T) (R, error), yield func(R, error) bool) (last R, err error) {
+	s := &stream[T, R]{fn: fn}
+	s.Begin(ctx, cfg, s, -1)
+	s.Open(&s.Engine, s.window)
+	s.finished.Init()
+	first := new(cell[T, R])
+	s.vacant = first
+	s.cutoff.Store(math.MaxInt64)
+	s.Engine.Hold()
+	call.Feed(&s.Call, &s.Intake, func(ctx context.Context, yield func(T) bool) error {
+		defer s.drain()
+		defer s.sourceEnded.Store(true)
+		return src(ctx, yield)
+	}, s.admit)
+	s.Launch()
+
+	broke := false
+	func() {
+		defer s.Join()
+		defer s.letGo()
+		defer func() {
+			if broke {
+				s.Escape.Cancel(err)
+			}
+		}()
+		broke = true // also if yield panics
+		last, broke, err = s.deliver(first, yield)
+	}()
+	s.Escape.Raise()
+	if !broke {
+		err = s.Err()
+	}
+	return last, err
+}
+
+// A cell is an item on its way through a stream.
+type cell[T, R any] struct {
+	numbered[T]
+	result R
+	err    error
+	state  atomic.Uint32 // publishes result, err and next
+	next   *cell[T, R]   // unless Unordered: that of the next item, which may be yet to come
+}
+
+// The states of a cell.
+const (
+	pending = iota
+	ran
+	skipped
+)
+
+// cellsAtOnce is how many cells are allocated together.
+const cellsAtOnce = 32
+
+type stream[T, R any] struct {
+	call.Call[*cell[T, R]]
+	fn       func(context.Context, T) (R, error)
+	finished wake.Signal
+	cutoff   atomic.Int64 // items from this index on no longer start
+
+	// Queued items may wait for the loop body, with no worker left. So the stream
+	// has a hold until the source has ended and the queue is empty.
+	sourceEnded, gone atomic.Bool
+
+	engine.Intake[*cell[T, R]]
+
+	// These are guarded by Mu, and kept from the cache lines that workers read.
+	vacant *cell[T, R] // for the next item
+	spare  []cell[T, R]
+
+	// With Unordered, out has the finished cells. Workers push under outMu.
+	out   queue.Queue[*cell[T, R]]
+	outMu sync.Mutex
+}
+
+func (s *stream[T, R]) window(limit int) int {
+	if s.Engine.Quick() {
+		return s.Engine.BufferOr(engine.DefaultBuffer)
+	}
+	return s.Engine.BufferOr(4 * min(limit, math.MaxInt/4))
+}
+
+// inWindow reports whether the next item may start. It may have been admitted while the window was wider.
+func (s *stream[T, R]) inWindow() bool { return s.Engine.Quick() || s.Queue.Popped() < s.Allowed() }
+
+func (s *stream[T, R]) drain() {
+	if s.sourceEnded.Load() && s.Queue.Len() == 0 {
+		s.letGo()
+	}
+}
+
+func (s *stream[T, R]) letGo() {
+	if !s.gone.Swap(true) {
+		s.Engine.Drop()
+	}
+}
+
+func (s *stream[T, R]) admit(index int, item T) bool {
+	if len(s.spare) == 0 {
+		s.spare = make([]cell[T, R], min(index+1, cellsAtOnce))
+	}
+	x := s.vacant
+	x.index, x.value, s.vacant, s.spare = index, item, &s.spare[0], s.spare[1:]
+	if !s.Engine.Unordered {
+		x.next = s.vacant
+	}
+	s.Queue.Push(x)
+	s.Engine.Nudge()
+	return s.cutoff.Load() == math.MaxInt64
+}
+
+// Take drops the items after a failure, which must not await Rate. The loop never reaches their cells.
+func (s *stream[T, R]) Take(*engine.Runner) (t engine.Task[*cell[T, R]], ok bool) {
+	for s.inWindow() {
+		t.Item, ok = s.Queue.Pop()
+		if s.drain(); !ok || s.wanted(t.Item) {
+			return t, ok
+		}
+	}
+	return t, false
+}
+
+func (s *stream[T, R]) Ready() bool { return s.Queue.Ready() && s.inWindow() }
+
+func (s *stream[T, R]) wanted(x *cell[T, R]) bool { return int64(x.index) < s.cutoff.Load() }
+
+func (s *stream[T, R]) Run(ctx context.Context, x *cell[T, R]) (err error) {
+	if !s.wanted(x) {
+		return engine.ErrSkipped
+	}
+	x.result, err = s.fn(ctx, x.value)
+	return err
+}
+
+func (s *stream[T, R]) End(x *cell[T, R], e *retry.Ending) {
+	switch {
+	case e == nil:
+		s.Succeeded()
+		s.publish(x, ran)
+	case s.Undone(e):
+		s.publish(x, skipped)
+	default:
+		failure := s.Engine.ItemError(x.index, x.value, e.Err)
+		if x.err = failure; !s.Engine.Policy.KeepGoing {
+			x.err = e.Err
+			s.cut(x.index)
+		}
+		s.publish(x, ran)
+		s.Announce(failure)
+	}
+}
+
+// cut keeps the items after a failed one from starting.
+func (s *stream[T, R]) cut(failed int) {
+	if s.Engine.Unordered {
+		failed = 0
+	}
+	s.outMu.Lock()
+	defer s.outMu.Unlock()
+	s.cutoff.Store(min(s.cutoff.Load(), int64(failed)))
+}
+
+func (s *stream[T, R]) publish(x *cell[T, R], state uint32) {
+	var none T
+	x.value = none
+	x.state.Store(state)
+	if s.Engine.Unordered && state == ran {
+		s.outMu.Lock()
+		s.out.Push(x)
+		s.outMu.Unlock()
+	}
+	s.finished.Wake()
+}
+
+// deliver yields until the results run out, or until yield or a failure breaks off.
+func (s *stream[T, R]) deliver(x *cell[T, R], yield func(R, error) bool) (last R, broke bool, failure error) {
+	e := &s.Engine
+	if e.Unordered {
+		x = nil
+	}
+	due := func() bool {
+		if x == nil {
+			x, _ = s.out.Pop()
+		}
+		return x != nil && x.state.Load() != pending
+	}
+	for (due() || s.awaitResult(due)) && x.state.Load() == ran {
+		if e.Stop.Err() != nil && s.Escape.Aborted() {
+			break
+		}
+		result, err := x.result, x.err
+		x.result, x.err, x.next, x = last, nil, nil, x.next // A cell that is kept must not keep all later ones.
+		if err != nil && !e.Policy.KeepGoing {
+			return result, true, err
+		}
+		if s.Release(); !e.Quick() && e.Ready() && e.TryHold() {
+			e.Nudge()
+			e.Drop()
+		}
+		if !yield(result, err) {
+			return last, true, nil
+		}
+	}
+	return last, false, nil
+}
+
+// awaitResult reports whether due became true before the last task had ended.
+func (s *stream[T, R]) awaitResult(due func() bool) bool {
+	e := &s.Engine
+	if e.Quick() && s.Queue.Ready() {
+		if runtime.Gosched(); due() {
+			return true
+		}
+	}
+	if s.finished.Await(due, e.Alive.Zero(), e.Stop.Done()) {
+		return true
+	}
+	if e.Stop.Err() != nil {
+		e.Halt()
+		s.letGo()
+	}
+	return s.finished.Await(due, e.Alive.Zero(), nil) || due()
+}
