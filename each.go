@@ -19,3 +19,6 @@ func Map[T, R any](ctx context.Context, items []T, fn func(context.Context, T) (
 	need("Map", "fn", fn != nil)
 	return shape.Map(ctx, configure("Map", joining, opts), items, fn)
 }
+
+// These are for inlining; see internal/shape/slice.go.
+var _, _ = Map[int, int], Stream[int, int]

@@ -7,15 +7,20 @@ import (
 	"runtime/pprof"
 
 	"github.com/stride-go/stride/internal/catch"
+	"github.com/stride-go/stride/internal/crew"
 	"github.com/stride-go/stride/internal/engine"
 	"github.com/stride-go/stride/internal/gate"
 )
+
+// ownSeats is how much of the ceiling the outermost call keeps to itself. Until it needs more, the ceiling costs nothing.
+const ownSeats = 4
 
 // A Call is an engine that is joined. A shape embeds it.
 type Call[T any] struct {
 	Engine engine.Engine[T]
 	Ledger
-	shape engine.Shape[T]
+	shape   engine.Shape[T]
+	ceiling crew.Cap // for this call and those nested in it, unless it is nested itself
 }
 
 // Begin readies the call. total is the number of items, or -1.
@@ -32,11 +37,13 @@ func (c *Call[T]) Begin(ctx context.Context, cfg *engine.Config, s engine.Shape[
 		e.From, e.Leases = e.Gate.LeaseIn(ctx), true
 		nested = e.From != gate.Lease{}
 	case cfg.Max == 0:
-		var ceiling *gate.Gate
-		if ceiling, nested = ctx.Value(engine.CeilingKey{}).(*gate.Gate); !nested {
-			ceiling = gate.Fixed(gate.Ceiling() - 1)
+		own := 1
+		var ceiling *crew.Cap
+		if ceiling, nested = ctx.Value(engine.CeilingKey{}).(*crew.Cap); !nested {
+			ceiling, own = &c.ceiling, ownSeats
+			ceiling.Seats = gate.Ceiling() - own
 		}
-		e.Cap(ceiling, true)
+		e.Share(ceiling, own)
 		e.Tasks = context.WithValue(e.Tasks, engine.CeilingKey{}, ceiling)
 	}
 	// A nested call restates what the next one will look up, so that no search goes through all levels.
@@ -56,7 +63,7 @@ func (c *Call[T]) Complete() error {
 // Launch gives up the caller's hold, so that the crew ends when the work does.
 func (c *Call[T]) Launch() {
 	if c.Engine.Ready() {
-		c.Engine.Nudge()
+		c.Engine.Launch()
 	}
 	c.Engine.Drop()
 }

@@ -24,17 +24,16 @@ func Feed[T, I any](c *Call[I], in *engine.Intake[I], src Source[T], admit func(
 			e.Borrow(l)
 		}
 	})
-	open := true // guarded by in.Mu
 	yield := func(item T) bool {
 		source.Yielding()
 		in.Mu.Lock()
 		defer in.Mu.Unlock()
-		open = open && e.Stop.Err() == nil && (in.HasRoom() || in.AwaitRoom(in.HasRoom, e.Stop.Done(), nil))
-		if open {
+		in.Closed = in.Closed || e.Stop.Err() != nil || !in.HasRoom() && !in.AwaitRoom(in.HasRoom, e.Stop.Done(), nil)
+		if !in.Closed {
 			in.Admitted++
-			open = admit(int(in.Admitted-1), item)
+			in.Closed = !admit(int(in.Admitted-1), item)
 		}
-		return open
+		return !in.Closed
 	}
 	e.Hold()
 	e.Alive.Add(1)
@@ -44,7 +43,7 @@ func Feed[T, I any](c *Call[I], in *engine.Intake[I], src Source[T], admit func(
 		defer func() {
 			in.Mu.Lock()
 			defer in.Mu.Unlock()
-			if open = false; e.Stop.Err() != nil {
+			if in.Closed = true; e.Stop.Err() != nil {
 				c.undone.Store(true)
 			}
 		}()

@@ -39,7 +39,7 @@ type Crew struct {
 	Rested func()          // and this is called when the last has
 
 	job   Job
-	seats *seats // nil: only the gate limits the workers
+	seats seats
 
 	state  atomic.Uint32 // coming | polling
 	halted atomic.Bool   // nothing more may start
@@ -169,7 +169,7 @@ func (c *Crew) summon() bool {
 		}
 		w, from := c.next, c.From
 		c.mu.Unlock()
-		w.request(from, c.seats.own())
+		w.request(from, gate.Lease{})
 		// Halt or Resummon may have come too early to find the request.
 		if halted := c.halted.Load(); !halted && c.asks.Load() == asks || !c.withdraw() || halted {
 			return true

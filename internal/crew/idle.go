@@ -13,6 +13,8 @@ const (
 	Polls = 16
 	// Streak is how many quick tasks in a row suggest that more are on their way.
 	Streak = 8
+	// fewTasks is as many trivial ones as take no longer than the start of a worker.
+	fewTasks = 32
 )
 
 // Poll waits a moment for work, and reports whether there is some. Meanwhile
@@ -34,6 +36,17 @@ func (w *Worker) Poll() (found bool) {
 	}
 	c.state.And(^uint32(polling))
 	return found
+}
+
+// Launch is the first Nudge. If there are a few trivial tasks, one worker is done before a second
+// could start. So the caller then polls in place of that one while the first has its go.
+func (c *Crew) Launch() {
+	few := !c.Parks && c.job.Backlog() <= fewTasks
+	if c.Nudge(); few && c.state.Or(polling)&polling == 0 {
+		runtime.Gosched()
+		c.state.And(^uint32(polling))
+		c.Relay()
+	}
 }
 
 // Spin lets a few microseconds pass, in which the other side of a queue has its

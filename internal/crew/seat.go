@@ -1,83 +1,111 @@
 package crew
 
-import "github.com/stride-go/stride/internal/gate"
+import (
+	"sync"
+	"sync/atomic"
 
-// seats is a crew's part in a cap: a second, fixed gate, whose places are called
-// seats. A worker needs a seat before it asks for a place.
+	"github.com/stride-go/stride/internal/gate"
+)
+
+// A Cap is a second, fixed gate, whose places are called seats. A worker of a crew
+// with a Cap needs a seat before it asks for a place. Crews may share one.
+type Cap struct {
+	Seats int
+
+	once sync.Once // Most calls never need the gate.
+	gate *gate.Gate
+}
+
+func (c *Cap) open() *gate.Gate {
+	c.once.Do(func() { c.gate = gate.Fixed(c.Seats) })
+	return c.gate
+}
+
+// seats is a crew's part in a Cap.
 type seats struct {
-	cap   *gate.Gate
-	user  gate.User
-	spare gate.Place // lent to one worker at a time, unless from is zero
-	from  gate.Lease
+	cap  *Cap
+	own  atomic.Int32 // free seats that are the crew's alone
+	user atomic.Pointer[gate.User]
 }
 
-// Cap makes each worker wait for a seat of g. With a seat of its own
-// besides, a crew is slowed by others that share g, but never stopped.
-func (c *Crew) Cap(g *gate.Gate, own bool) {
-	if c.seats = (&seats{cap: g}); own {
-		c.seats.from = c.seats.spare.Stand(g)
-	}
-}
-
-func (s *seats) own() gate.Lease {
-	if s == nil {
-		return gate.Lease{}
-	}
-	return s.from
-}
-
-func (s *seats) seatOf(w *Worker) *seat {
-	t := &seat{worker: w}
-	t.Gate, t.Holder, t.User, t.Single = s.cap, t, &s.user, w.Single
-	return t
+// Share makes the workers wait for seats of shared, beyond so many of the crew's own.
+// With one of its own, a crew is slowed by the others but never stopped.
+func (c *Crew) Share(shared *Cap, own int) {
+	c.seats.cap = shared
+	c.seats.own.Store(int32(own))
 }
 
 type seat struct {
 	gate.Place
 	worker *Worker
 	from   gate.Lease // what the worker may borrow once it is seated
-	held   bool
 }
 
 // Granted runs under the cap's lock, so nobody sees a worker between its two requests.
 func (s *seat) Granted() {
-	s.held = true
+	s.worker.seated = onShared
 	s.worker.Request(s.from)
 }
 
 func (s *seat) Backlog() int { return 0 }
 
-func (s *seat) release() {
-	if s != nil && s.held {
-		s.held = false
-		s.Release(gate.Report{})
-	}
-}
+// The kinds of seat that a worker has.
+const (
+	onNone = iota
+	onOwn
+	onShared
+)
 
-func (w *Worker) request(place, seat gate.Lease) {
-	if w.seat == nil {
+func (w *Worker) request(place, seatLease gate.Lease) {
+	s := &w.crew.seats
+	if s.cap == nil {
 		w.Request(place)
 		return
 	}
-	w.seat.from = place
-	w.seat.Request(seat)
+	// Only the coming worker takes one, so the count cannot fall meanwhile.
+	if !w.Single && s.own.Load() > 0 {
+		s.own.Add(-1)
+		w.seated = onOwn
+		w.Request(place)
+		return
+	}
+	t := w.seat.Load()
+	if t == nil {
+		if s.user.Load() == nil {
+			s.user.CompareAndSwap(nil, new(gate.User))
+		}
+		t = &seat{worker: w}
+		t.Gate, t.Holder, t.User, t.Single = s.cap.open(), t, s.user.Load(), w.Single
+		w.seat.Store(t)
+	}
+	t.from = place
+	t.Request(seatLease)
 }
 
 func (w *Worker) withdraw() bool {
-	if w.seat != nil && w.seat.Withdraw() {
+	if t := w.seat.Load(); t != nil && t.Withdraw() {
 		return true
 	}
 	if !w.Withdraw() {
 		return false
 	}
-	w.seat.release()
+	w.unseat()
 	return true
+}
+
+// unseat reports whether the coming worker may be waiting for a shared seat that it no longer needs.
+func (w *Worker) unseat() bool {
+	seated := w.seated
+	if w.seated = onNone; seated == onShared {
+		w.seat.Load().Release(gate.Report{})
+	}
+	return seated == onOwn && w.crew.seats.own.Add(1) == 1
 }
 
 // SeatLease names w's seat during the try that place names. It is zero if there is no cap, or that try is over.
 func (w *Worker) SeatLease(place gate.Lease) gate.Lease {
-	if w.seat != nil {
-		if l := w.seat.Lease(); place.Live() {
+	if t := w.seat.Load(); t != nil {
+		if l := t.Lease(); place.Live() {
 			return l.Pinned()
 		}
 	}
@@ -87,14 +115,16 @@ func (w *Worker) SeatLease(place gate.Lease) gate.Lease {
 // EndTry ends the leases on w's place and seat, and reports whether either may have been lent.
 func (w *Worker) EndTry() bool {
 	lent := w.EndLease()
-	return w.seat != nil && w.seat.EndLease() || lent
+	return w.seated == onShared && w.seat.Load().EndLease() || lent
 }
 
 // KeepsSeat reports whether w may go on to another try after one that may have lent its seat.
-func (w *Worker) KeepsSeat() bool {
-	if w.seat != nil {
-		w.seat.held, _ = w.seat.Next(gate.Report{})
-		return w.seat.held
+func (w *Worker) KeepsSeat() (kept bool) {
+	if w.seated != onShared {
+		return true
 	}
-	return true
+	if kept, _ = w.seat.Load().Next(gate.Report{}); !kept {
+		w.seated = onNone
+	}
+	return kept
 }

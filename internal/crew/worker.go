@@ -3,6 +3,7 @@ package crew
 import (
 	"runtime"
 	"runtime/pprof"
+	"sync/atomic"
 	"time"
 
 	"github.com/stride-go/stride/internal/gate"
@@ -20,7 +21,8 @@ type Worker struct {
 	Loop Loop
 
 	crew     *Crew
-	seat     *seat         // nil unless the crew has a cap
+	seat     atomic.Pointer[seat] // nil until it has asked a Cap
+	seated   uint8
 	wake     chan struct{} // nil unless the goroutine exists and has parked
 	parkedAt time.Time
 	eager    int // polls to make without spinning first
@@ -28,9 +30,6 @@ type Worker struct {
 
 func (c *Crew) enlist(w *Worker) *Worker {
 	w.crew, w.Gate, w.Holder, w.User = c, c.Gate, w, &c.User
-	if c.seats != nil {
-		w.seat = c.seats.seatOf(w)
-	}
 	return w
 }
 
@@ -39,7 +38,7 @@ func (c *Crew) enlist(w *Worker) *Worker {
 func (c *Crew) Send(w *Worker, place, seat gate.Lease) {
 	w.Single = true
 	c.enlist(w).request(place, seat)
-	if c.seats != nil && c.TryHold() {
+	if c.seats.cap != nil && c.TryHold() {
 		// The coming worker may have the last seat, and wait for the very place that w can borrow.
 		c.Resummon()
 		c.Drop()
@@ -112,7 +111,9 @@ func (w *Worker) Leave(held bool, r gate.Report, dying bool) {
 	if held {
 		w.Release(r)
 	}
-	w.seat.release()
+	if w.unseat() {
+		c.Resummon()
+	}
 	if !w.Single && !dying && (wanted || c.Parks) {
 		if w.wake == nil {
 			w.wake = make(chan struct{}, 1)

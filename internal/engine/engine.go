@@ -32,6 +32,15 @@ type Shape[T any] interface {
 	End(item T, e *retry.Ending)
 }
 
+// A Burster is a Shape that runs quick tasks in a loop of its own, because the
+// engine's indirect calls would take twice as long as such a task does.
+type Burster[T any] interface {
+	// RunBurst takes and runs tasks while r.More(), and may stop sooner. For each it sets
+	// *item and calls r.Begin. After a success it calls r.Succeeded, and does what End
+	// would. It returns the first error, and leaves that task to the engine.
+	RunBurst(r *Runner, item *T) error
+}
+
 // A Host is what an engine works for: a joining call or a pool.
 type Host[T any] interface {
 	// Context returns the context of a try, with r's lease. It is called only if Leases is set.
@@ -59,6 +68,7 @@ type Engine[T any] struct {
 	Leases bool            // each try has a context of its own, from the Host
 
 	shape   Shape[T]
+	burster Burster[T] // the shape, or nil
 	host    Host[T]
 	quick   atomic.Bool // tasks take only microseconds
 	refused atomic.Pointer[refused[T]]
@@ -70,11 +80,14 @@ func (e *Engine[T]) Init(cfg *Config, s Shape[T], h Host[T]) {
 	e.Config, e.shape, e.host = cfg, s, h
 	e.User.Policy, e.User.Rated = cfg.Policy, cfg.Rate != nil
 	e.Start(e)
+	if cfg.Timeout == 0 {
+		e.burster, _ = s.(Burster[T])
+	}
 	if e.Gate = cfg.Limiter; e.Gate == nil {
 		e.Gate = &e.own
 		e.own.Init(cfg.Min, cfg.Max, &e.Alive)
 	} else if cfg.Max > 0 {
-		e.Cap(gate.Fixed(cfg.Max), false)
+		e.Share(&crew.Cap{Seats: cfg.Max}, 0)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/stride-go/stride/internal/crew"
 	"github.com/stride-go/stride/internal/queue"
@@ -23,7 +24,8 @@ type Intake[T any] struct {
 	_      [64]byte // The producer writes the queue's first fields, and workers read those before it.
 	Queue  queue.Queue[T]
 
-	Mu       sync.Mutex // guards the next four, and pushes
+	Mu       sync.Mutex // guards the next five, and pushes
+	Closed   bool       // to new items
 	Admitted int64
 	allowed  int64  // a bound on Admitted as last worked out, to spare the workers' cache line
 	bell     uint32 // the gate's at that time: it changes with the limit
@@ -31,6 +33,7 @@ type Intake[T any] struct {
 	_        [64]byte
 
 	released atomic.Int64
+	wakeAt   atomic.Int64 // releases before this wake nobody
 	Room     wake.Signal
 	blocked  atomic.Int32 // producers that wait for room
 	_        [64]byte
@@ -70,9 +73,14 @@ func (in *Intake[T]) AwaitRoom(admit func() bool, a, b <-chan struct{}) bool {
 	if in.engine.Quick() {
 		// Room comes sooner than a wake-up would, so let it add up. If it does so
 		// slowly, a worker has more use for this processor.
-		if in.buffer(1) >= DefaultBuffer/4 {
+		if buffer := in.buffer(1); buffer >= DefaultBuffer/4 {
 			before := in.released.Load()
-			if crew.Spin(); in.released.Load()-before >= briskRoom && admit() {
+			crew.Spin()
+			released := in.released.Load() - before
+			if released > 0 && released < briskRoom {
+				in.awaitReleases(before+int64(min(buffer, DefaultBuffer))/2, a, b)
+			}
+			if released > 0 && admit() {
 				return true
 			}
 		}
@@ -91,10 +99,23 @@ func (in *Intake[T]) AwaitRoom(admit func() bool, a, b <-chan struct{}) bool {
 	return in.Room.Await(admit, a, b)
 }
 
+// awaitReleases blocks until there have been n in all, or for a moment if the tasks turn slow.
+// It would take that moment from the clock of a synctest bubble, so there it does nothing.
+func (in *Intake[T]) awaitReleases(n int64, a, b <-chan struct{}) {
+	if wake.InBubble() {
+		return
+	}
+	in.wakeAt.Store(n)
+	defer in.wakeAt.Store(0)
+	defer time.AfterFunc(time.Millisecond, func() { in.wakeAt.Store(0); in.Room.Wake() }).Stop()
+	in.Room.Await(func() bool { return in.released.Load() >= in.wakeAt.Load() }, a, b)
+}
+
 // Release makes room for another item.
 func (in *Intake[T]) Release() {
-	in.released.Add(1)
-	in.Room.Wake()
+	if in.released.Add(1) >= in.wakeAt.Load() {
+		in.Room.Wake()
+	}
 }
 
 // Released is the number of calls of Release.

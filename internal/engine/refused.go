@@ -63,6 +63,11 @@ func (r *refused[T]) len() int {
 	return r.paused.Len() + r.busy.Len() + r.closed.Len() + r.due.Len()
 }
 
+// idle reports whether new tasks may run without a thought for refused ones.
+func (r *refused[T]) idle() bool {
+	return r == nil || r.ready.Load() == 0 && !r.keeps() && !r.barred.Load()
+}
+
 func (r *refused[T]) keeps() bool { return r != nil && r.kept.Load() > 0 }
 
 // take prefers a task that is due. But a new one follows each repeated refusal, which shows

@@ -23,22 +23,30 @@ type Runner struct {
 	crew.Worker
 	Burst int // how many tries it may run between reports to the gate
 	Local any // for the shape to keep what it needs for each worker
+
+	ctx       context.Context // not nil while a task is running
+	successes int             // not yet reported
+	bell      uint32          // the gate's, as of the last report
+	lent      bool            // the last try may have lent its place or its seat
 }
+
+// More reports whether r may run another try before it reports to the gate.
+func (r *Runner) More() bool { return r.successes < r.Burst && !r.lent && r.Gate.Bell() == r.bell }
+
+// Begin says that a try starts, under ctx.
+func (r *Runner) Begin(ctx context.Context) { r.ctx = ctx }
+
+// Succeeded says that the try has succeeded. lent is what EndTry returned, if it had a lease.
+func (r *Runner) Succeeded(lent bool) { r.ctx, r.successes, r.lent = nil, r.successes+1, lent }
 
 type runner[T any] struct {
 	Runner
 	engine *Engine[T]
 	only   func() (Task[T], bool) // in place of the shape's Take, for a Single
-
-	// The deferred calls need these, because a task may leave by a panic or by Goexit.
-	task      Task[T]
-	ctx       context.Context // not nil while task is running
-	successes int             // not yet reported
-	held      bool
-
-	bell   uint32 // the gate's, as of the last report
-	streak int    // successes in this place
-	lent   bool   // the last try may have lent its place or its seat
+	task   Task[T]                // kept here, because it may leave by a panic or by Goexit
+	held   bool
+	streak int      // successes in this place
+	_      [64]byte // keeps runners out of each other's cache lines
 }
 
 func (e *Engine[T]) newRunner() *runner[T] {
@@ -77,6 +85,19 @@ func (r *runner[T]) burst() (more bool) {
 	plain := e.Rate == nil && e.Timeout == 0 && r.Unsent == nil
 	for e.Stop.Err() == nil {
 		ok, refused := false, e.refused.Load()
+		if r.Burst > 1 && e.burster != nil && plain && refused.idle() {
+			r.task.Past = nil
+			if err := e.burster.RunBurst(&r.Runner, &r.task.Item); err != nil {
+				r.settle(e.read(r.ctx, err))
+				return true
+			}
+			if !r.More() {
+				return true
+			}
+			if e.Stop.Err() != nil || e.Parks && r.streak >= crew.Streak && !r.Poll() {
+				return false
+			}
+		}
 		if refused == nil && !r.Single {
 			r.task, ok = e.shape.Take(&r.Runner)
 		} else {
@@ -101,9 +122,8 @@ func (r *runner[T]) burst() (more bool) {
 			r.settle(e.read(r.ctx, err))
 			return true
 		}
-		r.endTry()
-		r.successes++
-		if e.shape.End(r.task.Item, nil); r.successes >= r.Burst || r.lent || e.Gate.Bell() != r.bell || e.refused.Load().keeps() {
+		r.Succeeded(e.Leases && r.EndTry())
+		if e.shape.End(r.task.Item, nil); !r.More() || e.refused.Load().keeps() {
 			e.refused.Load().ended()
 			return true
 		}
@@ -125,16 +145,10 @@ func (r *runner[T]) take(refused *refused[T]) (t Task[T], ok bool) {
 	}
 }
 
-func (r *runner[T]) endTry() {
-	if r.ctx = nil; r.engine.Leases {
-		r.lent = r.EndTry()
-	}
-}
-
 // settle deals with the try that has just ended, if it is more than a plain success.
 func (r *runner[T]) settle(ending retry.Ending) {
 	e, ctx, t := r.engine, r.ctx, r.task
-	r.endTry()
+	r.ctx, r.lent = nil, e.Leases && r.EndTry()
 	if ending.Outcome == retry.Succeeded && t.Past == nil {
 		r.successes++
 		e.shape.End(t.Item, nil)

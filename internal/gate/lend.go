@@ -124,9 +124,3 @@ func (g *Gate) endLease(now time.Duration, p *Place) bool {
 	}
 	return heir == nil
 }
-
-// Stand makes p a place that is not counted, and that is only there to be lent.
-func (p *Place) Stand(g *Gate) Lease {
-	p.Gate = g
-	return p.Lease().Pinned()
-}

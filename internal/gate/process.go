@@ -9,6 +9,7 @@ import (
 	"github.com/stride-go/stride/internal/cputime"
 	"github.com/stride-go/stride/internal/heap"
 	"github.com/stride-go/stride/internal/sizing"
+	"github.com/stride-go/stride/internal/wake"
 )
 
 // samples is kept so that reading allocates nothing. The runtime serialises reads anyway.
@@ -21,18 +22,12 @@ var (
 	}
 )
 
-// inBubble reports whether the caller is in a synctest bubble, whose clock has no monotonic reading.
-func inBubble() bool {
-	now := time.Now()
-	return now == now.Round(0) //nolint:staticcheck // Equal ignores the monotonic reading.
-}
-
 // scheduler tells what the goroutines are doing, but for so many that only look.
 //
 // In a bubble, time passes only while all its goroutines are blocked. Counting
 // those outside would make users' tests flaky.
 func scheduler(lookers int) (s sizing.Sight) {
-	if inBubble() {
+	if wake.InBubble() {
 		return s
 	}
 	s.Collecting = heap.Collecting()
@@ -50,7 +45,7 @@ func (g *Gate) see(now time.Duration, lookers int) {
 		return
 	}
 	s := scheduler(lookers + int(yielding.Load()))
-	if s.Procs = runtime.GOMAXPROCS(0); !inBubble() {
+	if s.Procs = runtime.GOMAXPROCS(0); !wake.InBubble() {
 		s.CPU = cputime.Self()
 	}
 	use := heap.Read()

@@ -67,13 +67,18 @@ type local struct {
 	labelled bool          // the goroutine may carry a task's labels
 }
 
-// Context returns the context for a try of j, and gives r's goroutine its labels.
-func (s *shape) Context(r *engine.Runner, j job) context.Context {
+func localOf(r *engine.Runner) *local {
 	l, ok := r.Local.(*local)
 	if !ok {
 		l = new(local)
 		r.Local = l
 	}
+	return l
+}
+
+// Context returns the context for a try of j, and gives r's goroutine its labels.
+func (s *shape) Context(r *engine.Runner, j job) context.Context {
+	l := localOf(r)
 	if j.values == nil && !l.labelled {
 		return l.bareContext((*Pool)(s), r.Lease())
 	}

@@ -99,28 +99,28 @@ func (f *promise) run(ctx context.Context) error {
 	return f.task.call(ctx)
 }
 
-func (f *promise) claim() (engine.Task[job], bool) {
+func (f *promise) claim() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.claimed {
-		return engine.Task[job]{}, false
+		return false
 	}
 	if f.claimed = true; f.unwatch != nil {
 		f.unwatch()
 		f.unwatch = nil
 	}
-	return engine.Task[job]{Item: job{values: f}}, true
+	return true
 }
 
 // claimOutOfTurn claims a future that is still in the queue, which will skip it.
 // The caller has a hold.
 func (f *promise) claimOutOfTurn() (engine.Task[job], bool) {
-	t, ok := f.claim()
+	ok := f.claim()
 	if ok {
 		f.pool.stale.Add(1)
 		f.pool.purge()
 	}
-	return t, ok
+	return engine.Task[job]{Item: job{values: f}}, ok
 }
 
 func (f *promise) taken() bool {

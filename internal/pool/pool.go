@@ -35,8 +35,7 @@ type Pool struct {
 	cancel context.CancelCauseFunc // of engine.Tasks
 	links  links
 
-	closed  bool          // guarded by in.Mu; until it is set, the pool has a hold on its crew
-	closing chan struct{} // closed with it
+	closing chan struct{} // closed with in. Until then, the pool has a hold on its crew
 	turn    chan struct{} // held by the first of the submitters that wait for room
 
 	stale atomic.Int64 // futures in the queue that were taken out of turn
@@ -69,8 +68,8 @@ func (p *Pool) Init(cfg *engine.Config) {
 func (p *Pool) Shutdown(ctx context.Context) error {
 	e := &p.engine
 	p.in.Mu.Lock()
-	first := !p.closed
-	p.closed = true
+	first := !p.in.Closed
+	p.in.Closed = true
 	p.in.Mu.Unlock()
 	if first {
 		close(p.closing)

@@ -16,14 +16,19 @@ type shape Pool
 func (s *shape) Take(*engine.Runner) (engine.Task[job], bool) {
 	for {
 		j, ok := s.in.Queue.Pop()
-		if !ok || j.fn != nil {
+		if !ok || j.fn != nil || s.claim(j) {
 			return engine.Task[job]{Item: j}, ok
 		}
-		if t, ok := j.future().claim(); ok {
-			return t, true
-		}
+	}
+}
+
+// claim fails for a future that was taken out of turn.
+func (s *shape) claim(j job) bool {
+	ok := j.future().claim()
+	if !ok {
 		s.stale.Add(-1)
 	}
+	return ok
 }
 
 func (s *shape) Ready() bool {
@@ -37,6 +42,36 @@ func (s *shape) Run(ctx context.Context, j job) error {
 		return j.future().run(ctx)
 	}
 	return j.fn(ctx)
+}
+
+func (s *shape) RunBurst(r *engine.Runner, item *job) (err error) {
+	for l := localOf(r); r.More(); {
+		j, ok := s.in.Queue.Pop()
+		if !ok {
+			break
+		}
+		if j.fn == nil && !s.claim(j) {
+			continue
+		}
+		s.engine.Relay()
+		if *item = j; j.values == nil && !l.labelled {
+			ctx := l.bareContext((*Pool)(s), r.Lease())
+			r.Begin(ctx)
+			err = j.fn(ctx)
+		} else {
+			ctx := s.Context(r, j)
+			r.Begin(ctx)
+			err = s.Run(ctx, j)
+		}
+		if err != nil {
+			return err
+		}
+		r.Succeeded(r.EndLease()) // Only a pool with a gate of its own has bursts, and it has no seats.
+		if s.in.Release(); j.fn == nil {
+			j.future().finish(nil)
+		}
+	}
+	return nil
 }
 
 func (s *shape) End(j job, e *retry.Ending) {

@@ -40,7 +40,7 @@ func (p *Pool) submit(ctx context.Context, j job, wait bool) error {
 func (p *Pool) offer(fn func(context.Context) error, values context.Context) (err error) {
 	p.in.Mu.Lock()
 	switch {
-	case p.closed:
+	case p.in.Closed:
 		err = ErrClosed
 	case !p.in.HasRoom():
 		err = ErrFull
@@ -79,7 +79,7 @@ func (p *Pool) offerNested(j job, pastBuffer bool) error {
 func (p *Pool) offerPastBuffer(j job) error {
 	p.in.Mu.Lock()
 	defer p.in.Mu.Unlock()
-	if p.closed {
+	if p.in.Closed {
 		return ErrClosed
 	}
 	p.accept(j)

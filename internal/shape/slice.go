@@ -58,6 +58,29 @@ func (s *slice[T, R]) Run(ctx context.Context, i int) (err error) {
 	return err
 }
 
+// RunBurst runs the rest of r's own span.
+func (s *slice[T, R]) RunBurst(r *engine.Runner, item *int) (err error) {
+	own, _ := r.Local.(*spans.Span)
+	for e := &s.Engine; r.More() && e.Stop.Err() == nil; s.Succeeded() {
+		i, ok := own.Take()
+		if !ok {
+			break
+		}
+		e.Relay()
+		*item = i
+		if r.Begin(e.Tasks); s.each != nil {
+			err = s.each(e.Tasks, s.items[i])
+		} else {
+			s.results[i], err = s.fn(e.Tasks, s.items[i])
+		}
+		if err != nil {
+			return err
+		}
+		r.Succeeded(false)
+	}
+	return nil
+}
+
 func (s *slice[T, R]) End(i int, e *retry.Ending) {
 	if e == nil {
 		s.Succeeded()
@@ -65,3 +88,7 @@ func (s *slice[T, R]) End(i int, e *retry.Ending) {
 		s.Record(i, s.items[i], e)
 	}
 }
+
+// A generic function is compiled in the package that uses it. There it can inline a function of an internal
+// package only if each package in between has. Without these instances, quick tasks take a sixth longer.
+var _, _ = Map[int, int], Stream[int, int]

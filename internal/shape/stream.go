@@ -150,6 +150,27 @@ func (s *stream[T, R]) Run(ctx context.Context, x *cell[T, R]) (err error) {
 	return err
 }
 
+func (s *stream[T, R]) RunBurst(r *engine.Runner, item **cell[T, R]) (err error) {
+	for e := &s.Engine; r.More() && e.Quick() && e.Stop.Err() == nil; s.Succeeded() {
+		x, ok := s.Queue.Pop()
+		if s.sourceEnded.Load() {
+			s.drain()
+		}
+		if !ok || !s.wanted(x) {
+			break
+		}
+		e.Relay()
+		*item = x
+		r.Begin(e.Tasks)
+		if x.result, err = s.fn(e.Tasks, x.value); err != nil {
+			return err
+		}
+		r.Succeeded(false)
+		s.publish(x, ran)
+	}
+	return nil
+}
+
 func (s *stream[T, R]) End(x *cell[T, R], e *retry.Ending) {
 	switch {
 	case e == nil:
