@@ -15,9 +15,11 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/stride-go/stride/cmd/stride/internal/batch"
 	"github.com/stride-go/stride/cmd/stride/internal/output"
 )
 
@@ -27,23 +29,48 @@ const (
 	exitInterrupted = 130
 )
 
-// errReported is a failure that standard error already tells of.
-var errReported = errors.New("already reported")
+func main() {
+	interrupt, cancel := context.WithCancelCause(context.Background())
+	inherited := signal.Ignored(os.Interrupt)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, interrupts()...)
+	go func() { cancel(interrupted{<-signals}) }()
 
-func main() { os.Exit(execute()) }
+	status := execute(interrupt)
+	if cause, ok := context.Cause(interrupt).(interrupted); ok {
+		if status = exitInterrupted; cause.by == os.Interrupt && !inherited {
+			dieOfInterrupt()
+		}
+	}
+	os.Exit(status)
+}
 
-func execute() int {
-	interrupt, stop := signal.NotifyContext(context.Background(), interrupts()...)
-	defer stop()
+type interrupted struct{ by os.Signal }
+
+func (interrupted) Error() string { return "interrupted" }
+
+// dieOfInterrupt tells a shell that Ctrl-C was not handled, so that it skips the commands that follow.
+// It returns on Windows, where a process cannot.
+func dieOfInterrupt() {
+	signal.Reset(os.Interrupt)
+	if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(os.Interrupt) == nil {
+		time.Sleep(time.Second) // Another thread may get the signal.
+	}
+}
+
+func warn(text string) { fmt.Fprintln(os.Stderr, "stride: warning:", text) }
+
+func execute(interrupt context.Context) int {
 	ctx, cancel := context.WithCancelCause(interrupt)
 	defer cancel(nil)
 
 	// Cobra checks flags and arguments first, so an error before the work is one of usage.
 	working := false
 	root := newRoot()
-	root.PersistentPreRun = func(*cobra.Command, []string) {
-		working = true
-		output.OnClosed(os.Stdout, func() { cancel(output.ErrClosed) })
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
+		if working = true; cmd.Name() != "run" { // which watches for itself
+			output.OnClosed(os.Stdout, func() { cancel(output.ErrClosed) })
+		}
 	}
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {
@@ -54,7 +81,7 @@ func execute() int {
 	case !working:
 		fmt.Fprintf(os.Stderr, "stride: %v\nSee '%s --help'.\n", err, cmd.CommandPath())
 		return exitUsage
-	case !errors.Is(err, errReported) && !errors.Is(err, output.ErrClosed):
+	case !errors.Is(err, batch.ErrReported) && !errors.Is(err, output.ErrClosed):
 		fmt.Fprintf(os.Stderr, "stride: %v\n", err)
 	}
 	return exitFailed
@@ -84,6 +111,7 @@ Exit status: 0, or 1 if work failed, 2 for wrong usage, 130 if interrupted.`,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("stride {{.Version}}\n")
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return plainFlagError(err) })
 	root.AddCommand(newRun(), newAdvise(), newLab())
 	return root
 }

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/signal"
+	"path/filepath"
 	"regexp"
 	"runtime/debug"
 	"strconv"
@@ -22,6 +24,10 @@ const noExitPause = "atexit_sleep_ms=0"
 
 func TestMain(m *testing.M) {
 	os.Setenv("GORACE", noExitPause)
+	if filepath.Base(os.Args[0]) != "stride" && signal.Ignored(os.Interrupt) {
+		// In the background of a script SIGINT is ignored, which children inherit unless it is handled.
+		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	}
 	testscript.Main(m, map[string]func(){"stride": main})
 }
 

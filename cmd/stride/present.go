@@ -33,7 +33,7 @@ func present[T any](ctx context.Context, asJSON bool, result T, show func(io.Wri
 	} else {
 		show(&page, result)
 	}
-	_, err := page.WriteTo(output.NewScreen(ctx, os.Stdout, os.Stderr).Stdout)
+	_, err := page.WriteTo(output.NewPatientScreen(ctx, os.Stdout, os.Stderr).Stdout)
 	return err
 }
 

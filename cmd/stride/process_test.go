@@ -95,10 +95,14 @@ func (s *session) expect(text string) {
 	}
 }
 
+func diedOf(sig syscall.Signal) int { return -int(sig) - 1 }
+
 // ends checks the exit status, and that no job or descendant of one is left.
 func (s *session) ends(status int) {
 	s.Helper()
-	if err := s.cmd.Wait(); s.cmd.ProcessState.ExitCode() != status {
+	err := s.cmd.Wait()
+	got := s.cmd.ProcessState.Sys().(syscall.WaitStatus)
+	if got.ExitStatus() != status && (!got.Signaled() || diedOf(got.Signal()) != status) {
 		s.Errorf("got %v, want exit status %d\n%s", err, status, &s.stderr)
 	}
 	s.keepOpen.Close()
@@ -107,13 +111,26 @@ func (s *session) ends(status int) {
 	}
 }
 
+func (s *session) said(texts ...string) {
+	s.Helper()
+	for _, want := range texts {
+		if !strings.Contains(s.stderr.String(), want) {
+			s.Errorf("no %q in %q", want, &s.stderr)
+		}
+	}
+}
+
 func TestInterruptStopsWholeGroups(t *testing.T) {
 	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT} {
 		t.Run(sig.String(), func(t *testing.T) {
 			s := start(t, "a\nb\nc\n", "run", "-j3", "sh", "-c", announce+hang+" >/dev/null 2>&1 & "+hang)
 			s.awaitJobs(3)
-			s.signal(sig)
-			s.ends(exitInterrupted)
+			if s.signal(sig); sig == syscall.SIGINT {
+				s.ends(diedOf(sig))
+			} else {
+				s.ends(exitInterrupted)
+			}
+			s.said(`line 1: "a": stopped`, `line 3: "c": stopped`, "0 failed, 0 succeeded; interrupted")
 		})
 	}
 }
@@ -127,7 +144,7 @@ func TestAGroupThatIgnoresTheRequestIsKilled(t *testing.T) {
 			s := start(t, "a\n", "run", "sh", "-c", script)
 			s.awaitJobs(1)
 			s.signal(os.Interrupt)
-			s.ends(exitInterrupted)
+			s.ends(diedOf(syscall.SIGINT))
 		})
 	}
 }
@@ -137,7 +154,7 @@ func TestAStoppedJobMayCleanUp(t *testing.T) {
 	s := start(t, mark+"\n", "run", "sh", "-c", `trap 'echo bye; : >"$0"; exit' TERM; `+announce+"while :; do sleep 0.05; done")
 	s.awaitJobs(1)
 	s.signal(os.Interrupt)
-	s.ends(exitInterrupted)
+	s.ends(diedOf(syscall.SIGINT))
 	if _, err := os.Stat(mark); err != nil {
 		t.Error(err)
 	}
@@ -147,14 +164,14 @@ func TestInterruptWhileTheReaderHasStalled(t *testing.T) {
 	s := start(t, "a\n", "run", "sh", "-c", announce+"yes")
 	s.expect("y\n")
 	s.signal(os.Interrupt)
-	s.ends(exitInterrupted)
+	s.ends(diedOf(syscall.SIGINT))
 }
 
 func TestInterruptStopsASweep(t *testing.T) {
 	s := start(t, "", "advise", "sh", "-c", announce+hang+" & wait", "{workers}")
 	s.awaitJobs(1)
 	s.signal(os.Interrupt)
-	s.ends(exitInterrupted)
+	s.ends(diedOf(syscall.SIGINT))
 }
 
 func TestAClosedPipeStopsSilentJobs(t *testing.T) {
@@ -162,9 +179,7 @@ func TestAClosedPipeStopsSilentJobs(t *testing.T) {
 	s.awaitJobs(2)
 	s.stdout.Close()
 	s.ends(exitFailed)
-	if s.stderr.Len() > 0 {
-		t.Errorf("a closed pipe is not worth a message, got %q", &s.stderr)
-	}
+	s.said(`line 2: "b": stopped`, "0 failed, 0 succeeded; the output is closed")
 }
 
 func TestEndlessOutputReachesItsReader(t *testing.T) {
@@ -192,17 +207,11 @@ func TestAFailureEndsTheRunThoughInputIsOpen(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.ends(exitFailed)
-	for _, want := range []string{`line 2: "fail": exit status 3`, `line 1: "hang": stopped`} {
-		if !strings.Contains(s.stderr.String(), want) {
-			t.Errorf("no %q in %q", want, &s.stderr)
-		}
-	}
+	s.said(`line 2: "fail": exit status 3`, `line 1: "hang": stopped`)
 }
 
 func TestTimeoutStopsTheWholeGroup(t *testing.T) {
 	s := start(t, "a\n", "run", "--timeout=500ms", "sh", "-c", announce+hang+" & exit 0")
 	s.ends(exitFailed)
-	if want := `"a": timed out after 500ms`; !strings.Contains(s.stderr.String(), want) {
-		t.Errorf("no %q in %q", want, &s.stderr)
-	}
+	s.said(`"a": timed out after 500ms`)
 }

@@ -3,24 +3,24 @@ package child
 
 import (
 	"context"
-	"errors"
 	"io"
 	"os"
 	"os/exec"
-	"sync"
 	"syscall"
 	"time"
-
-	"github.com/stride-go/stride/recycle"
 )
 
-// A Command is a program to run. Its standard input is empty.
+// A Command is a program to run.
 type Command struct {
-	Path string // "": look for Args[0]
-	Args []string
+	Path  string // "": look for Args[0]
+	Args  []string
+	Env   []string  // nil: that of this process
+	Stdin io.Reader // nil: empty. The command need not read all of it
 	// If Stdout and Stderr are equal they share a pipe, which keeps their order.
 	Stdout, Stderr io.Writer
-	OnStart        func(pid int) // may be nil
+	// Timeout leaves out the time in which a writer blocks, or this process is suspended. 0: none.
+	Timeout time.Duration
+	OnStart func(pid int) // may be nil
 
 	attr syscall.SysProcAttr
 }
@@ -28,23 +28,28 @@ type Command struct {
 // Run returns when the process has exited and its output is closed, with the
 // processor time of the process and its descendants.
 //
-// If ctx ends or a writer fails first, Run stops the whole group and returns the
-// cause. What a command leaves in the background after it has ended is not touched.
+// If ctx ends, time runs out or a writer fails first, Run stops the whole group and returns
+// the cause. What a command leaves in the background after it has ended is not touched.
 func (c Command) Run(ctx context.Context) (cpu time.Duration, err error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	if ctx.Err() != nil {
-		return 0, context.Cause(ctx)
+	if c.Path == "" {
+		if c.Path, err = exec.LookPath(c.Args[0]); err != nil {
+			return 0, err
+		}
 	}
-	out := drains{fail: fail}
-	defer out.close()
-	cmd, g, err := c.start(&out)
+	p := &pipes{fail: fail}
+	defer p.close()
+	g, err := c.start(ctx, p)
 	if err != nil {
 		return 0, err
 	}
 	defer g.release()
 	if c.OnStart != nil {
-		c.OnStart(cmd.Process.Pid)
+		c.OnStart(g.leader)
+	}
+	if c.Timeout > 0 {
+		go expire(ctx, c.Timeout, &p.writing, fail)
 	}
 
 	// The process is reaped only after its output is closed. Until then its id,
@@ -53,86 +58,34 @@ func (c Command) Run(ctx context.Context) (cpu time.Duration, err error) {
 	spare := context.AfterFunc(ctx, func() {
 		defer close(stopped)
 		g.stop(ended)
-		out.abandon()
+		p.abandon()
 	})
-	out.copying.Wait()
-	err = cmd.Wait()
+	p.copy()
+	cpu, err = g.wait()
 	close(ended)
 	if !spare() {
 		<-stopped
 		err = context.Cause(ctx)
 	}
-	return g.cpuTime(cmd.ProcessState), err
+	return cpu, err
 }
 
-func (c Command) start(out *drains) (cmd *exec.Cmd, g group, err error) {
-	defer out.closeWriteEnds()
-	cmd = &exec.Cmd{Path: c.Path, Args: c.Args, SysProcAttr: &c.attr}
-	if c.Path == "" {
-		if cmd.Path, err = exec.LookPath(c.Args[0]); err != nil {
-			return nil, g, err
-		}
-	}
-	if cmd.Stdout, err = out.to(c.Stdout); err != nil {
-		return nil, g, err
-	}
-	if cmd.Stderr = cmd.Stdout; c.Stderr != c.Stdout {
-		if cmd.Stderr, err = out.to(c.Stderr); err != nil {
-			return nil, g, err
-		}
-	}
-	g, err = startGroup(cmd)
-	return cmd, g, err
-}
+// starting bounds the commands that are being started, since each holds more files than one that runs.
+var starting = make(chan struct{}, 4)
 
-// ExitCode returns the status with which a command exited, given Run's error.
-func ExitCode(err error) (code int, ok bool) {
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
-		return exit.ExitCode(), true
+func (c Command) start(ctx context.Context, p *pipes) (*group, error) {
+	starting <- struct{}{}
+	defer func() { <-starting }()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
 	}
-	return 0, false
-}
-
-// drains copy a command's pipes to its writers.
-type drains struct {
-	fail                context.CancelCauseFunc
-	readEnds, writeEnds []*os.File
-	copying             sync.WaitGroup
-}
-
-var copyBuffers = recycle.Pool[[]byte]{New: func() []byte { return make([]byte, 64<<10) }}
-
-func (d *drains) to(dst io.Writer) (*os.File, error) {
-	r, w, err := os.Pipe()
+	defer p.closeTheirs()
+	stdio, err := p.open(c.Stdin, c.Stdout, c.Stderr)
 	if err != nil {
 		return nil, err
 	}
-	d.readEnds, d.writeEnds = append(d.readEnds, r), append(d.writeEnds, w)
-	d.copying.Go(func() {
-		buf := copyBuffers.Get()
-		defer copyBuffers.Put(buf)
-		// The wrapper hides File.WriteTo, which would allocate a buffer of its own.
-		if _, err := io.CopyBuffer(dst, struct{ io.Reader }{r}, buf); err != nil {
-			d.fail(err)
-		}
-	})
-	return w, nil
-}
-
-func (d *drains) closeWriteEnds() {
-	for _, w := range d.writeEnds {
-		w.Close()
+	if c.Env == nil {
+		c.Env = os.Environ()
 	}
-}
-
-// abandon ends the copying, although a process that left the group may still hold a pipe.
-func (d *drains) abandon() {
-	for _, r := range d.readEnds {
-		r.Close()
-	}
-}
-
-func (d *drains) close() {
-	d.copying.Wait()
-	d.abandon()
+	return startGroup(c, stdio)
 }

@@ -4,8 +4,8 @@ package child
 
 import (
 	"context"
+	"fmt"
 	"os"
-	"os/exec"
 	"syscall"
 	"time"
 )
@@ -24,26 +24,72 @@ const (
 func Shell(script string) Command { return Command{Args: []string{"sh", "-c", script}} }
 
 // A group is a process group, named by its leader.
-type group struct{ leader int }
+type group struct {
+	leader  int
+	path    string
+	release func()
+}
 
 // startGroup gives the command a session of its own. In a mere group, one that
 // asked the terminal for a password would be suspended for ever; so it fails.
-func startGroup(cmd *exec.Cmd) (group, error) {
-	cmd.SysProcAttr.Setsid = true
-	if err := cmd.Start(); err != nil {
-		return group{}, err
+// It does without os/exec, which would sort out the environment anew for each job.
+func startGroup(c Command, stdio [3]*os.File) (*group, error) {
+	c.attr.Setsid = true
+	dieWithParent(&c.attr)
+	attr := &syscall.ProcAttr{Env: c.Env, Files: []uintptr{stdio[0].Fd(), stdio[1].Fd(), stdio[2].Fd()}, Sys: &c.attr}
+	pid, err := syscall.ForkExec(c.Path, c.Args, attr)
+	if err == syscall.ENOEXEC && isText(c.Path) {
+		pid, err = syscall.ForkExec("/bin/sh", append([]string{"/bin/sh", "--", c.Path}, c.Args[1:]...), attr)
 	}
-	return group{cmd.Process.Pid}, nil
+	if err == syscall.ENOENT {
+		err = explain(c.Path, err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot run %s: %w", c.Path, err)
+	}
+	return &group{pid, c.Path, tether(pid)}, nil
+}
+
+func (g *group) wait() (cpu time.Duration, err error) {
+	const notFound = 127 // the status of env, as in "#!/usr/bin/env sh"
+	var status syscall.WaitStatus
+	var usage syscall.Rusage
+	for err = syscall.EINTR; err == syscall.EINTR; {
+		_, err = syscall.Wait4(g.leader, &status, 0, &usage)
+	}
+	switch {
+	case err != nil:
+		err = os.NewSyscallError("wait", err)
+	case status.ExitStatus() == notFound:
+		err = explain(g.path, &exitError{status})
+	case status.ExitStatus() != 0:
+		err = &exitError{status}
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()), err
+}
+
+type exitError struct{ syscall.WaitStatus }
+
+func (e *exitError) ExitCode() int { return e.ExitStatus() }
+
+func (e *exitError) Error() string {
+	switch {
+	case e.CoreDump():
+		return fmt.Sprintf("signal: %v (core dumped)", e.Signal())
+	case e.Signaled():
+		return fmt.Sprintf("signal: %v", e.Signal())
+	}
+	return fmt.Sprint("exit status ", e.ExitStatus())
 }
 
 // signal reports whether the group has a member left.
-func (g group) signal(sig syscall.Signal) bool {
+func (g *group) signal(sig syscall.Signal) bool {
 	// To kill, 0 is our own group and -1 is every process.
 	return g.leader > 1 && syscall.Kill(-g.leader, sig) == nil
 }
 
 // stop returns when the group is gone, or has been killed.
-func (g group) stop(ended <-chan struct{}) {
+func (g *group) stop(ended <-chan struct{}) {
 	g.signal(syscall.SIGTERM)
 	g.signal(syscall.SIGCONT)
 	ctx, cancel := context.WithTimeout(context.Background(), grace)
@@ -63,12 +109,3 @@ func (g group) stop(ended <-chan struct{}) {
 		}
 	}
 }
-
-func (group) cpuTime(leader *os.ProcessState) time.Duration {
-	if leader == nil {
-		return 0
-	}
-	return leader.UserTime() + leader.SystemTime()
-}
-
-func (group) release() {}

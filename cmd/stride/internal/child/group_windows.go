@@ -20,23 +20,29 @@ func Shell(script string) Command {
 }
 
 // A group is a job object, which a process's descendants join by themselves.
-type group struct{ job windows.Handle }
+type group struct {
+	leader int
+	job    windows.Handle
+	cmd    *exec.Cmd
+}
 
 // resumeProcess is needed because os/exec closes the handle of the first thread.
 var resumeProcess = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
 
 // startGroup starts the command suspended, so that it has no child before it is in the job.
-func startGroup(cmd *exec.Cmd) (group, error) {
+func startGroup(c Command, stdio [3]*os.File) (*group, error) {
+	cmd := &exec.Cmd{Path: c.Path, Args: c.Args, Env: c.Env, Stdin: stdio[0], Stdout: stdio[1], Stderr: stdio[2], SysProcAttr: &c.attr}
 	if ext := strings.ToLower(filepath.Ext(strings.TrimRight(cmd.Path, ". "))); ext == ".bat" || ext == ".cmd" {
-		return group{}, fmt.Errorf("%s is a batch file, and cmd.exe would run its arguments as commands; if you trust them, use cmd /c", cmd.Path)
+		return nil, fmt.Errorf("%s is a batch file, and cmd.exe would run its arguments as commands; if you trust them, use cmd /c", cmd.Path)
 	}
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
-		return group{}, os.NewSyscallError("CreateJobObject", err)
+		return nil, os.NewSyscallError("CreateJobObject", err)
 	}
-	g := group{job}
+	g := &group{job: job, cmd: cmd}
 	cmd.SysProcAttr.CreationFlags = windows.CREATE_SUSPENDED | windows.CREATE_NEW_PROCESS_GROUP
 	if err = cmd.Start(); err == nil {
+		g.leader = cmd.Process.Pid
 		if err = g.adopt(cmd.Process); err != nil {
 			err = errors.Join(err, cmd.Process.Kill(), cmd.Wait())
 		}
@@ -47,7 +53,7 @@ func startGroup(cmd *exec.Cmd) (group, error) {
 	return g, err
 }
 
-func (g group) adopt(p *os.Process) (err error) {
+func (g *group) adopt(p *os.Process) (err error) {
 	handleErr := p.WithHandle(func(handle uintptr) {
 		if err = os.NewSyscallError("AssignProcessToJobObject", windows.AssignProcessToJobObject(g.job, windows.Handle(handle))); err != nil {
 			return
@@ -60,9 +66,14 @@ func (g group) adopt(p *os.Process) (err error) {
 }
 
 // stop ends the group at once: Windows has no signal that asks a process to.
-func (g group) stop(<-chan struct{}) { _ = windows.TerminateJobObject(g.job, 1) }
+func (g *group) stop(<-chan struct{}) { _ = windows.TerminateJobObject(g.job, 1) }
 
-func (g group) cpuTime(*os.ProcessState) time.Duration {
+func (g *group) wait() (cpu time.Duration, err error) {
+	err = g.cmd.Wait()
+	return g.cpuTime(), err
+}
+
+func (g *group) cpuTime() time.Duration {
 	var account struct { // JOBOBJECT_BASIC_ACCOUNTING_INFORMATION
 		user, kernel int64 // in 100 ns
 		_            [2]int64
@@ -76,4 +87,4 @@ func (g group) cpuTime(*os.ProcessState) time.Duration {
 	return time.Duration(account.user+account.kernel) * 100
 }
 
-func (g group) release() { _ = windows.CloseHandle(g.job) }
+func (g *group) release() { _ = windows.CloseHandle(g.job) }

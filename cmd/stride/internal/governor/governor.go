@@ -30,13 +30,13 @@ const (
 
 // A Governor admits jobs up to a ceiling that it keeps moving. It is safe for concurrent use.
 type Governor struct {
-	look    func(pids []int) (machine.Sight, error)
-	began   time.Time
-	changed chan struct{} // holds a token if Admit should look again
+	look  func(pids []int) (machine.Sight, error)
+	began time.Time
 
-	mu       sync.Mutex // guards the rest, and the fields of every Pass
-	admitted int        // passes not yet given back
-	queued   bool       // one of them has not started
+	mu       sync.Mutex // guards the rest
+	changed  sync.Cond
+	tries    int  // that have begun and not ended
+	queued   bool // a job was admitted and has not begun
 	running  map[int]bool
 	estimate estimate
 }
@@ -47,8 +47,8 @@ func New(b stride.Bounds, look func(pids []int) (machine.Sight, error)) *Governo
 	lo := max(b.Min, 1)
 	e := estimate{cores: runtime.GOMAXPROCS(0), lo: lo, hi: cmp.Or(b.Max, max(lo, gate.Ceiling()))}
 	e.ceiling = min(max(e.cores, e.lo), e.hi)
-	g := &Governor{look: look, began: time.Now(), changed: make(chan struct{}, 1), running: map[int]bool{}, estimate: e}
-	if !g.fixed() {
+	g := &Governor{look: look, began: time.Now(), running: map[int]bool{}, estimate: e}
+	if g.changed.L = &g.mu; !g.fixed() {
 		g.adjust()
 	}
 	return g
@@ -56,75 +56,79 @@ func New(b stride.Bounds, look func(pids []int) (machine.Sight, error)) *Governo
 
 func (g *Governor) fixed() bool { return g.estimate.lo == g.estimate.hi }
 
-// change calls edit under the lock, and wakes Admit.
+// await returns when ready is true or ctx is done. The lock is held, except while it waits.
+func (g *Governor) await(ctx context.Context, ready func() bool) error {
+	if !ready() {
+		defer context.AfterFunc(ctx, func() { g.change(func() {}) })()
+		for ctx.Err() == nil && !ready() {
+			g.changed.Wait()
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// change calls edit under the lock, and wakes those that wait.
 func (g *Governor) change(edit func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	edit()
-	select {
-	case g.changed <- struct{}{}:
-	default:
-	}
+	g.changed.Broadcast()
 }
 
-// A Pass lets one job go to the limiter.
-type Pass struct {
-	g     *Governor
-	pid   int
-	began time.Time // of the latest try; zero before the first
+// roomy reports whether another try may begin. At the upper bound the limiter
+// alone decides, and needs to see an item wait.
+func (g *Governor) roomy() bool {
+	e := &g.estimate
+	return g.tries < e.ceiling || e.ceiling == e.hi
 }
 
-// Admit waits for room under the ceiling, and until the job before has started, so
-// that a ceiling that falls takes effect at once. It is for one goroutine at a time.
-func (g *Governor) Admit(ctx context.Context) (*Pass, error) {
-	for !g.tryAdmit() {
-		select {
-		case <-g.changed:
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		}
-	}
-	return &Pass{g: g}, nil
-}
-
-func (g *Governor) tryAdmit() bool {
+// Admit lets a job go to the limiter. It waits for room under the ceiling, and until
+// the job before has begun, so that a ceiling that falls takes effect at once.
+func (g *Governor) Admit(ctx context.Context) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	// At the upper bound the limiter alone decides, and needs to see an item wait.
-	if e := &g.estimate; g.queued || g.admitted >= e.ceiling && e.ceiling < e.hi {
-		return false
-	}
-	g.admitted++
-	g.queued = true
-	return true
+	err := g.await(ctx, func() bool { return !g.queued && g.roomy() })
+	g.queued = g.queued || err == nil
+	return err
 }
 
-// Begin marks the start of a try.
-func (p *Pass) Begin() {
-	p.g.change(func() {
-		p.g.queued = p.g.queued && !p.began.IsZero()
-		p.began = time.Now()
+// A Try is a job while it runs. Between its tries a job takes no room.
+type Try struct {
+	g     *Governor
+	pid   int
+	began time.Time
+}
+
+// Begin waits for room under the ceiling. admitted says that this is the first try after Admit.
+func (g *Governor) Begin(ctx context.Context, admitted bool) (*Try, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if err := g.await(ctx, g.roomy); err != nil {
+		return nil, err
+	}
+	if g.tries++; admitted {
+		if g.queued = false; g.roomy() {
+			g.changed.Broadcast()
+		}
+	}
+	return &Try{g: g, began: time.Now()}, nil
+}
+
+// Watch names the process of the try.
+func (t *Try) Watch(pid int) {
+	t.g.mu.Lock()
+	defer t.g.mu.Unlock()
+	t.pid, t.g.running[pid] = pid, true
+}
+
+// End gives the room back.
+func (t *Try) End() {
+	t.g.change(func() {
+		delete(t.g.running, t.pid)
+		t.g.estimate.end(time.Since(t.began))
+		t.g.tries--
 	})
 }
-
-// Watch names the process of the present try.
-func (p *Pass) Watch(pid int) {
-	p.g.mu.Lock()
-	defer p.g.mu.Unlock()
-	p.pid, p.g.running[pid] = pid, true
-}
-
-// End marks the end of a try.
-func (p *Pass) End() {
-	p.g.mu.Lock()
-	defer p.g.mu.Unlock()
-	delete(p.g.running, p.pid)
-	p.g.estimate.end(time.Since(p.began))
-	p.pid = 0
-}
-
-// Return gives the pass back, after the job's last try.
-func (p *Pass) Return() { p.g.change(func() { p.g.admitted-- }) }
 
 // Run moves the ceiling until ctx is done.
 func (g *Governor) Run(ctx context.Context) {

@@ -13,20 +13,19 @@ import (
 	"github.com/stride-go/stride/cmd/stride/internal/machine"
 )
 
-// admit starts jobs for a second, and returns their passes.
-func admit(t *testing.T, g *Governor) (passes []*Pass) {
+// admit starts jobs for a second, and returns their tries.
+func admit(t *testing.T, g *Governor) (tries []*Try) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()
-	for pid := 100; len(passes) < 1000; pid++ {
-		p, err := g.Admit(ctx)
-		if err != nil {
+	for pid := 100; len(tries) < 1000; pid++ {
+		if g.Admit(ctx) != nil {
 			break
 		}
-		p.Begin()
+		p, _ := g.Begin(t.Context(), true)
 		p.Watch(pid)
-		passes = append(passes, p)
+		tries = append(tries, p)
 	}
-	return passes
+	return tries
 }
 
 func TestMemoryHoldsJobsBackUntilItIsFree(t *testing.T) {
@@ -43,7 +42,6 @@ func TestMemoryHoldsJobsBackUntilItIsFree(t *testing.T) {
 			t.Fatalf("admitted %d in 4 GiB, and explained %+v", len(first), s)
 		}
 		first[0].End()
-		first[0].Return()
 		if n := len(admit(t, g)); n != 1 {
 			t.Errorf("admitted %d in the place of 1", n)
 		}
@@ -57,14 +55,12 @@ func TestMemoryHoldsJobsBackUntilItIsFree(t *testing.T) {
 func TestOnlyOneJobWaitsAtTheLimiter(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := New(stride.Fixed(8), nil)
-		retried, _ := g.Admit(t.Context())
-		retried.Begin()
-		waiting, _ := g.Admit(t.Context())
-		retried.Begin()
+		_ = g.Admit(t.Context())
+		_, _ = g.Begin(t.Context(), false) // another job's second try
 		if n := len(admit(t, g)); n != 0 {
 			t.Errorf("admitted %d past a job that has not started", n)
 		}
-		if waiting.Begin(); len(admit(t, g)) == 0 {
+		if _, _ = g.Begin(t.Context(), true); len(admit(t, g)) == 0 {
 			t.Error("admitted none after it started")
 		}
 	})
@@ -77,6 +73,18 @@ func TestABlindGovernorKeepsToTheCoresAndSaysWhy(t *testing.T) {
 		n := len(admit(t, g))
 		if s := g.Explain(stride.Stats{Limit: n}); n != g.estimate.cores || !strings.Contains(s.Reason, "no /proc") {
 			t.Errorf("admitted %d, and explained %+v", n, s)
+		}
+	})
+}
+
+func TestALaterTryWaitsForRoomToo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := New(stride.Bounds{}, func([]int) (machine.Sight, error) { return machine.Sight{}, nil })
+		first := admit(t, g)
+		time.AfterFunc(time.Minute, first[0].End)
+		began := time.Now()
+		if _, err := g.Begin(t.Context(), false); err != nil || time.Since(began) != time.Minute {
+			t.Errorf("began after %v, with %v", time.Since(began), err)
 		}
 	})
 }

@@ -3,6 +3,7 @@ package machine
 import (
 	"errors"
 	"io/fs"
+	"math"
 	"os"
 	"path"
 	"slices"
@@ -25,8 +26,9 @@ type memory struct {
 
 // A controlGroup has a limit, and names the files of its version.
 type controlGroup struct {
-	dir                       string
-	limit, usage, reclaimable string
+	dir, usage string
+	limits     []string // the lowest holds
+	cache      []string // the keys of memory.stat for what can be reclaimed
 }
 
 func findMemory(root fs.FS) memory {
@@ -36,16 +38,16 @@ func findMemory(root fs.FS) memory {
 	for line := range strings.Lines(string(membership)) {
 		_, line, _ = strings.Cut(strings.TrimSpace(line), ":")
 		controllers, own, _ := strings.Cut(line, ":")
-		g := controlGroup{"sys/fs/cgroup", "memory.max", "memory.current", "inactive_file"}
+		g := controlGroup{"sys/fs/cgroup", "memory.current", []string{"memory.max", "memory.high"}, []string{"inactive_file", "active_file"}}
 		if slices.Contains(strings.Split(controllers, ","), "memory") {
-			g = controlGroup{"sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"}
+			g = controlGroup{"sys/fs/cgroup/memory", "memory.usage_in_bytes", []string{"memory.limit_in_bytes"}, []string{"total_inactive_file", "total_active_file"}}
 		} else if controllers != "" {
 			continue
 		}
 		// Every ancestor's limit applies. In a container only the top may be there.
 		for mount, dir := g.dir, path.Join("/", own); ; dir = path.Dir(dir) {
 			g.dir = path.Join(mount, dir)
-			if limit, ok := m.number(path.Join(g.dir, g.limit), ""); ok && limit < total<<10 {
+			if m.limit(g) < total<<10 {
 				m.groups = append(m.groups, g)
 			}
 			if dir == "/" {
@@ -63,13 +65,26 @@ func (m memory) free() (uint64, error) {
 	}
 	free := kib << 10
 	for _, g := range m.groups {
-		if limit, ok := m.number(path.Join(g.dir, g.limit), ""); ok {
+		if limit := m.limit(g); limit < math.MaxInt64 {
 			usage, _ := m.number(path.Join(g.dir, g.usage), "")
-			cache, _ := m.number(path.Join(g.dir, "memory.stat"), g.reclaimable)
-			free = min(free, limit+cache-min(usage, limit+cache))
+			for _, key := range g.cache {
+				cache, _ := m.number(path.Join(g.dir, "memory.stat"), key)
+				usage -= min(cache, usage)
+			}
+			free = min(free, limit-min(usage, limit))
 		}
 	}
 	return free, nil
+}
+
+func (m memory) limit(g controlGroup) uint64 {
+	lowest := uint64(math.MaxInt64)
+	for _, file := range g.limits {
+		if limit, ok := m.number(path.Join(g.dir, file), ""); ok {
+			lowest = min(lowest, limit)
+		}
+	}
+	return lowest
 }
 
 // number reads the word after key in a file, or the first word if key is empty.

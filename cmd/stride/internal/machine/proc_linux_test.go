@@ -26,7 +26,13 @@ func TestFreeMemoryRespectsControlGroups(t *testing.T) {
 			"sys/fs/cgroup/a/memory.max":     "1000\n",
 			"sys/fs/cgroup/a/memory.current": "900\n",
 			"sys/fs/cgroup/a/memory.stat":    "active_file 7\ninactive_file 200\n",
-		}, 300},
+		}, 307},
+		"a lower limit at which it is throttled": {map[string]string{
+			"proc/self/cgroup":               "0::/a\n",
+			"sys/fs/cgroup/a/memory.max":     "max\n",
+			"sys/fs/cgroup/a/memory.high":    "600\n",
+			"sys/fs/cgroup/a/memory.current": "100\n",
+		}, 500},
 		"version 1, in a container, over its limit": {map[string]string{
 			"proc/self/cgroup":                           "5:cpu:/x\n4:memory:/docker/abc\n",
 			"sys/fs/cgroup/memory/memory.limit_in_bytes": "1000\n",

@@ -2,6 +2,7 @@ package output
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"strings"
 	"testing"
@@ -16,8 +17,7 @@ func write(t *testing.T, w io.Writer, text string) {
 
 func finish(t *testing.T, c *Capture) {
 	t.Helper()
-	c.End()
-	if err := c.Print(""); err != nil {
+	if err := errors.Join(c.End(), c.Print("")); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -26,15 +26,15 @@ var largeA, largeB = strings.Repeat("a", 3*inMemory), strings.Repeat("b", 3*inMe
 
 func TestOneLargeOutputFlowsWhileOthersGoToDisk(t *testing.T) {
 	var out bytes.Buffer
-	p := &Printer{Stdout: &out, Stderr: &out}
-	a, b := p.Capture(1), p.Capture(0)
+	p := &Printer{Stdout: &out, Stderr: &out, Alone: func() bool { return true }}
+	a, b := p.Capture(1, ""), p.Capture(0, "")
 	write(t, a.Stderr, "A")
 	write(t, b.Stdout, "B")
 	write(t, a.Stdout, largeA)
 	write(t, b.Stdout, largeB)
 	write(t, b.Stdout, "!")
-	if out.String() != "A"+largeA || len(b.out.head) > inMemory {
-		t.Fatalf("%d bytes are printed and %d in memory", out.Len(), len(b.out.head))
+	if out.String() != "A"+largeA || len(b.out.held.tail) > inMemory {
+		t.Fatalf("%d bytes are printed and %d in memory", out.Len(), len(b.out.held.tail))
 	}
 	finish(t, a)
 	finish(t, b)
@@ -46,7 +46,7 @@ func TestOneLargeOutputFlowsWhileOthersGoToDisk(t *testing.T) {
 func TestOrderedOutputFlowsOnlyInItsTurn(t *testing.T) {
 	var out bytes.Buffer
 	p := &Printer{Stdout: &out, Stderr: io.Discard, Ordered: true}
-	a, b := p.Capture(0), p.Capture(1)
+	a, b := p.Capture(0, ""), p.Capture(1, "")
 	write(t, b.Stdout, largeB)
 	write(t, a.Stdout, "A")
 	finish(t, a)
@@ -59,7 +59,7 @@ func TestOrderedOutputFlowsOnlyInItsTurn(t *testing.T) {
 
 func TestRevocableOutputIsNeverPrintedEarly(t *testing.T) {
 	var out bytes.Buffer
-	c := (&Printer{Stdout: &out, Stderr: &out, Revocable: true}).Capture(0)
+	c := (&Printer{Stdout: &out, Stderr: &out, Ordered: true, Revocable: true}).Capture(0, "")
 	write(t, c.Stdout, largeA)
 	c.Discard()
 	if finish(t, c); out.Len() > 0 {
@@ -76,5 +76,34 @@ func TestTailKeepsWholeLastLines(t *testing.T) {
 	}
 	if write(t, &tail, "\x00"); tail.String() != "" {
 		t.Error("binary output is shown")
+	}
+}
+
+func TestLinesWaitForTheirEndAndTheirTurn(t *testing.T) {
+	var out bytes.Buffer
+	p := &Printer{Stdout: &out, Stderr: &out, Ordered: true, ByLine: true}
+	a, b := p.Capture(0, "a\t"), p.Capture(1, "b\t")
+	write(t, b.Stdout, "1\n"+largeB)
+	write(t, a.Stdout, "1\n2")
+	if out.String() != "a\t1\n" {
+		t.Fatalf("got %.40q", &out)
+	}
+	if finish(t, a); out.String() != "a\t1\na\t2\nb\t1\n" {
+		t.Fatalf("got %.40q", &out)
+	}
+	if finish(t, b); !strings.HasSuffix(out.String(), "1\nb\t"+largeB+"\n") {
+		t.Errorf("got %d bytes", out.Len())
+	}
+}
+
+func TestTheStoreGrowsOnlyToWhatIsHeldAtOnce(t *testing.T) {
+	p := &Printer{Stdout: io.Discard, Stderr: io.Discard}
+	for i := range 10 {
+		c := p.Capture(i, "")
+		write(t, c.Stdout, largeA)
+		finish(t, c)
+	}
+	if p.store.size == 0 || p.store.size > int64(len(largeA)) {
+		t.Errorf("the store has %d bytes", p.store.size)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 	"sync"
@@ -37,24 +38,39 @@ type Screen struct {
 // NewScreen returns a screen that works until ctx is done.
 func NewScreen(ctx context.Context, stdout, stderr *os.File) *Screen {
 	s := &Screen{ctx: ctx, stderr: stderr}
-	s.Stderr = &stream{s, stderr, true}
 	outInfo, outErr := stdout.Stat()
 	errInfo, errErr := stderr.Stat()
+	s.Stderr = &stream{s, stderr, true, errErr == nil && prompt(errInfo, stderr)}
 	if outErr == nil && errErr == nil && sameFile(outInfo, errInfo) {
 		s.Stdout = s.Stderr
 	} else {
-		s.Stdout = &stream{s, stdout, IsTerminal(stdout)}
+		s.Stdout = &stream{s, stdout, IsTerminal(stdout), outErr == nil && prompt(outInfo, stdout)}
 	}
 	return s
+}
+
+// lastWords is how long output may take after an interrupt.
+const lastWords = time.Second
+
+// NewPatientScreen returns a screen that works for a little longer than ctx, or from now if that is done.
+func NewPatientScreen(ctx context.Context, stdout, stderr *os.File) *Screen {
+	writing, giveUp := context.WithCancelCause(context.Background())
+	context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, func() { giveUp(context.Cause(ctx)) }) })
+	return NewScreen(writing, stdout, stderr)
 }
 
 // IsTerminal reports whether a person is at the other end of f.
 func IsTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
+func prompt(info fs.FileInfo, f *os.File) bool {
+	return info.Mode().IsRegular() || info.Mode()&fs.ModeCharDevice != 0 && !IsTerminal(f)
+}
+
 type stream struct {
 	*Screen
 	file    *os.File
 	visible bool // shares the terminal with the progress line, if there is one
+	prompt  bool // it has no reader that could stall
 }
 
 func (s *stream) Write(p []byte) (int, error) {
@@ -64,11 +80,17 @@ func (s *stream) Write(p []byte) (int, error) {
 	if len(p) == 0 {
 		return 0, nil
 	}
+	if s.prompt && s.mu.TryLock() {
+		defer s.mu.Unlock()
+		return len(p), s.write(p)
+	}
 	written := make(chan error, 1)
 	own := buffers.Get(len(p)) // The write may outlive this call.
 	copy(own, p)
 	go func() {
 		defer buffers.Put(own)
+		s.mu.Lock()
+		defer s.mu.Unlock()
 		written <- s.write(own)
 	}()
 	select {
@@ -83,8 +105,6 @@ func (s *stream) Write(p []byte) (int, error) {
 }
 
 func (s *stream) write(p []byte) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	// What goes down a pipe often comes out on the terminal too.
 	s.draw("")
 	if s.visible {

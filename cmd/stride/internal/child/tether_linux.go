@@ -1,0 +1,60 @@
+package child
+
+import (
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// dieWithParent covers the command until it is tethered. It would not reach its descendants.
+func dieWithParent(attr *syscall.SysProcAttr) { attr.Pdeathsig = syscall.SIGKILL }
+
+// A line is a pipe that only this process holds, and never uses. When one end of a pipe
+// is closed, the kernel signals the owner of the other. Both ends are set to send SIGKILL,
+// so however this process dies, the group that owns them dies with it.
+type line [2]int
+
+var spareLines struct {
+	sync.Mutex
+	lines []line
+}
+
+// tether makes a process group die with this process, until release is called.
+func tether(group int) (release func()) {
+	l, ok := takeLine()
+	if !ok {
+		return func() {}
+	}
+	l.set(unix.F_SETOWN, -group)
+	return func() {
+		l.set(unix.F_SETOWN, 0)
+		spareLines.Lock()
+		defer spareLines.Unlock()
+		spareLines.lines = append(spareLines.lines, l)
+	}
+}
+
+func takeLine() (l line, ok bool) {
+	spareLines.Lock()
+	defer spareLines.Unlock()
+	if last := len(spareLines.lines) - 1; last >= 0 {
+		l, spareLines.lines = spareLines.lines[last], spareLines.lines[:last]
+		return l, true
+	}
+	if unix.Pipe2(l[:], unix.O_CLOEXEC) != nil {
+		return l, false
+	}
+	l.set(unix.F_SETSIG, int(unix.SIGKILL))
+	l.set(unix.F_SETFL, unix.O_ASYNC)
+	// Buffers count against the user's allowance for pipes, beyond which new ones are tiny.
+	_, _ = unix.FcntlInt(uintptr(l[0]), unix.F_SETPIPE_SZ, 1)
+	return l, true
+}
+
+// set ignores errors: a kernel that lacks this still has dieWithParent.
+func (l line) set(command, value int) {
+	for _, fd := range l {
+		_, _ = unix.FcntlInt(uintptr(fd), command, value)
+	}
+}
