@@ -38,6 +38,11 @@ const (
 // did. Hijacking gives the place back, as do long-lived streams and slow
 // clients; see the package's notes on streams.
 //
+// Next gets a copy of the request. Once Next returns, middleware around the Handler sees
+// the Pattern that a ServeMux has set, but not its path values. A body that
+// [http.MaxBytesReader] refuses before the header is written closes an HTTP/1 connection.
+// So does a 413, and so may a body that Next stops reading at a length of its choice.
+//
 // A Handler is safe for concurrent use. Its fields must not change, and it must
 // not be copied, after first use.
 type Handler struct {

@@ -264,3 +264,17 @@ func TestARefusalSaysWhenToComeBack(t *testing.T) {
 		})
 	})
 }
+
+func TestOuterMiddlewareSeesThePattern(t *testing.T) {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /users/{id}", func(_ http.ResponseWriter, r *http.Request) { equal(t, "id", r.PathValue("id"), "7") })
+	mux.HandleFunc("/abort", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	for path, want := range map[string]string{"/users/7": "GET /users/{id}", "/abort": "/abort", "/other": ""} {
+		r := httptest.NewRequest(http.MethodGet, path, nil)
+		func() {
+			defer func() { equal(t, "panicked", recover() != nil, path == "/abort") }()
+			(&Handler{Next: mux}).ServeHTTP(httptest.NewRecorder(), r)
+		}()
+		equal(t, path, r.Pattern, want)
+	}
+}

@@ -52,10 +52,10 @@ func originOf(u *url.URL) string {
 }
 
 // enter returns the origin, which is kept until a matching call of leave.
-func (s *origins) enter(name string, newLimiter func(string) *stride.Limiter) *origin {
+func (s *origins) enter(name string, newLimiter func(string) *stride.Limiter, patience time.Duration) *origin {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.forget()
+	s.forget(patience)
 	o := s.byName[name]
 	if o == nil {
 		o = &origin{name: name, gate: sync.OnceValue(func() *gate.Gate {
@@ -86,10 +86,11 @@ func (s *origins) leave(o *origin) {
 	}
 }
 
-func (s *origins) forget() {
+// forget spares an origin for as long as a pause that patience allows may last.
+func (s *origins) forget(patience time.Duration) {
 	for s.idle.Len() > 0 {
 		o := s.idle.Front().Value.(*origin)
-		if s.idle.Len() <= mostIdle && time.Since(o.since) < forgetAfter {
+		if s.idle.Len() <= mostIdle && time.Since(o.since)-patience < forgetAfter {
 			return
 		}
 		s.idle.Remove(o.idle)

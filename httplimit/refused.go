@@ -54,7 +54,7 @@ func askedWait(h http.Header, now time.Time) time.Duration {
 	if at, err := http.ParseTime(field(h, "Retry-After")); err == nil { // RFC 9110, 10.2.3
 		return max(at.Sub(now), 0)
 	}
-	if d := spentPolicies(strings.Join(h.Values("RateLimit"), ",")); d > 0 {
+	if d := spentPolicies(strings.Join(h.Values("RateLimit"), ","), now); d > 0 {
 		return d
 	}
 	for _, prefix := range []string{"RateLimit-", "X-RateLimit-"} {
@@ -96,7 +96,7 @@ func untilReset(text string, now time.Time) time.Duration {
 
 // spentPolicies reads RateLimit, as `"day";r=0;t=30, "minute";r=4;t=9` or, in earlier drafts,
 // `limit=100, remaining=0, reset=30`. It returns the longest wait of a policy with nothing left.
-func spentPolicies(text string) (longest time.Duration) {
+func spentPolicies(text string, now time.Time) (longest time.Duration) {
 	if !strings.Contains(text, ";") {
 		text = strings.ReplaceAll(text, ",", ";")
 	}
@@ -107,7 +107,7 @@ func spentPolicies(text string) (longest time.Duration) {
 			case "r", "remaining":
 				spent = value == "0"
 			case "t", "reset":
-				wait, _ = duration(value, time.Second)
+				wait = untilReset(value, now)
 			}
 		}
 		if spent {

@@ -99,11 +99,12 @@ func (w *response) ReadFrom(src io.Reader) (int64, error) {
 	}
 	n, err := io.Copy(w.ResponseWriter, src)
 	if n > 0 {
-		w.writing(0)
+		w.writing(int(min(n, buffered)))
 	}
 	return n, err
 }
 
+// isFile reports whether src is a regular file, which sendfile needs to see unwrapped.
 func isFile(src io.Reader) bool {
 	if limited, ok := src.(*io.LimitedReader); ok {
 		src = limited.R

@@ -138,6 +138,22 @@ func TestStreamsDoNotStarveShortRequests(t *testing.T) {
 	})
 }
 
+func TestACopyFromASlowBackendKeepsItsPlace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := new(stride.Limiter)
+		backend, sending := io.Pipe()
+		go call(t.Context(), &Handler{Limiter: l, Next: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { must(io.Copy(w, backend)) })})
+		for range 10 {
+			must(sending.Write(make([]byte, 2*buffered)))
+			time.Sleep(3 * period / 2)
+			equal(t, "counts", count(l), counts{running: 1})
+		}
+		_ = sending.Close()
+		synctest.Wait()
+		equal(t, "counts at the end", count(l), counts{succeeded: 1})
+	})
+}
+
 // A slowClient takes a minute over each read from it and each write to it.
 type slowClient struct{ header http.Header }
 
@@ -169,6 +185,8 @@ func TestWhichRequestsKeepTheirPlace(t *testing.T) {
 		"slow upload":      {func(_ http.ResponseWriter, r *http.Request) { must(io.ReadAll(r.Body)) }, period, always},
 		"slow Write":       {func(w http.ResponseWriter, _ *http.Request) { must(w.Write([]byte(page))) }, period, always},
 		"slow WriteString": {func(w http.ResponseWriter, _ *http.Request) { must(io.WriteString(w, page)) }, period, always},
+		"slow backend":     {func(w http.ResponseWriter, _ *http.Request) { must(io.Copy(w, slowClient{})) }, always, always},
+		"slow echo":        {func(w http.ResponseWriter, r *http.Request) { must(io.Copy(w, r.Body)) }, period, always},
 		"slow ReadFrom":    {func(w http.ResponseWriter, _ *http.Request) { must(io.CopyN(w, strings.NewReader(page), 9)) }, period, always},
 	} {
 		for l, keeps := range map[*stride.Limiter]time.Duration{new(stride.Limiter): c.sized, fixed(1): c.capped} {

@@ -41,12 +41,15 @@ type Transport struct {
 	// Base makes each try. If it is nil, that is http.DefaultTransport, unless the request
 	// then comes back here. Of an *http.Transport it uses a copy that keeps an idle
 	// connection for every place.
+	//
+	// Set Base if http.DefaultTransport is to wrap this Transport. Otherwise the first requests
+	// pass through the wrapper again, and without end if it drops their context.
 	Base http.RoundTripper
 
 	// NewLimiter returns the limiter for an origin such as "https://example.com:443".
 	// It may be called from many goroutines, and again for an origin that was
-	// forgotten: one idle for 90 seconds, or longer than 4,096 others. If it is nil
-	// or returns nil, the origin gets a self-sizing limiter.
+	// forgotten: one idle for 90 seconds plus Patience, or longer than 4,096 others. If it
+	// is nil or returns nil, the origin gets a self-sizing limiter.
 	NewLimiter func(origin string) *stride.Limiter
 
 	// MaxTries is the most times that a request is sent. 0 means 9.
@@ -76,7 +79,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	case t.Base == nil && t.fallback.cameBack(req):
 		return t.fallback.RoundTrip(req)
 	}
-	x := &exchange{transport: t, origin: t.origins.enter(originOf(req.URL), t.NewLimiter), given: req, next: *req}
+	x := &exchange{transport: t, origin: t.origins.enter(originOf(req.URL), t.NewLimiter, t.Patience), given: req, next: *req}
 	defer t.origins.leave(x.origin)
 	cfg := engine.Config{Insists: true}
 	cfg.Policy = retry.Policy{Retries: cmp.Or(t.MaxTries, 1+retry.Retries) - 1, Patience: t.Patience, MayDrop: true}
@@ -113,7 +116,7 @@ func (x *exchange) cancelled(e retry.Ending) error {
 func (x *exchange) try(ctx context.Context, place *gate.Place) error {
 	t, req := x.transport, x.next.WithContext(ctx)
 	x.sent = true
-	resp, err := t.base().RoundTrip(req)
+	resp, err := t.base().RoundTrip(req) //nolint:bodyclose // The caller closes it, or rewind does.
 	if x.err = err; err == nil {
 		if x.resp = resp; resp.Request == req {
 			resp.Request = x.given
@@ -126,7 +129,7 @@ func (x *exchange) try(ctx context.Context, place *gate.Place) error {
 	case err != nil:
 		return err
 	case hasBody(req, resp):
-		o := t.origins.enter(x.origin.name, t.NewLimiter) // for the body
+		o := t.origins.enter(x.origin.name, t.NewLimiter, t.Patience) // for the body
 		keepUntilRead(ctx, resp, place, func() { t.origins.leave(o) })
 		return engine.ErrPlaceTaken
 	case outcome(resp.StatusCode) == gate.Failure:

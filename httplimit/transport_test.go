@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/internal/retry"
 )
 
 const site = "http://site.test/"
@@ -33,6 +34,13 @@ func answers(h http.HandlerFunc) fake {
 		resp := w.Result()
 		resp.Request = req
 		return resp, nil
+	}
+}
+
+// says is a Base that always gives the same status and header.
+func says(status int, lines string) fake {
+	return func(req *http.Request) (*http.Response, error) {
+		return &http.Response{StatusCode: status, Header: header(lines), Body: http.NoBody, Request: req}, nil
 	}
 }
 
@@ -168,6 +176,7 @@ func TestARequestThatIsNotSentHasItsBodyClosed(t *testing.T) {
 	for want, spoil := range map[string]func(*Transport, *http.Request){
 		"late":     func(via *Transport, _ *http.Request) { get(t, via, site) }, // Its unread body has the only place.
 		"MaxTries": func(via *Transport, _ *http.Request) { via.MaxTries = -1 },
+		"Patience": func(via *Transport, _ *http.Request) { via.Patience = -1 },
 		"no URL":   func(_ *Transport, req *http.Request) { req.URL = nil },
 	} {
 		via := through(answers(func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "1") }), fixed(1))
@@ -288,9 +297,24 @@ func TestTheDefaultBaseKeepsItsConnectionsUntilToldToCloseThem(t *testing.T) {
 	eventually(t, "closed", closed.Load, callers)
 }
 
-func TestATransportMayReplaceTheDefaultOne(t *testing.T) {
-	s := protocol(1).serve(t, http.NotFoundHandler())
-	defer func(usual http.RoundTripper) { http.DefaultTransport = usual }(http.DefaultTransport)
-	http.DefaultTransport = new(Transport)
-	equal(t, "status", get(t, http.DefaultTransport, s.URL).StatusCode, http.StatusNotFound)
+func TestWaitingForAPlaceDoesNotUseUpTheClientsTimeout(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := &http.Client{Timeout: 3 * time.Second, Transport: &Transport{Base: fake(func(req *http.Request) (*http.Response, error) {
+			if err := retry.Sleep(req.Context(), time.Second); err != nil {
+				return nil, err
+			}
+			return says(http.StatusOK, "")(req)
+		})}}
+		var lost atomic.Int64
+		var wg sync.WaitGroup
+		for range 300 {
+			wg.Go(func() {
+				if resp, err := client.Get(site); err != nil || resp.Body.Close() != nil {
+					lost.Add(1)
+				}
+			})
+		}
+		wg.Wait()
+		equal(t, "timed out", lost.Load(), 0)
+	})
 }

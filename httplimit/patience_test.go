@@ -1,0 +1,148 @@
+package httplimit
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stride-go/stride"
+)
+
+// downFor is a Base that refuses everything for d, and counts what it gets meanwhile.
+func downFor(d time.Duration, lines string, refused *atomic.Int64) fake {
+	back := time.Now().Add(d)
+	return func(req *http.Request) (*http.Response, error) {
+		if time.Now().Before(back) {
+			refused.Add(1)
+			return says(http.StatusServiceUnavailable, lines)(req)
+		}
+		return says(http.StatusOK, "")(req)
+	}
+}
+
+func TestPatienceDecidesWhichOutageIsOutlasted(t *testing.T) {
+	for _, c := range []struct {
+		patience, outage time.Duration
+		header           string
+		status           int
+		least, most      time.Duration
+	}{
+		{0, time.Second, "", 200, time.Second, 5 * time.Second},
+		{0, time.Hour, "", 503, time.Second, 5 * time.Second},
+		{time.Minute, 40 * time.Second, "", 200, 40 * time.Second, 70 * time.Second},
+		{time.Minute, time.Hour, "", 503, time.Minute, 70 * time.Second},
+		{0, 5 * time.Minute, "Retry-After: 300", 503, 0, 0},
+		{10 * time.Minute, 5 * time.Minute, "Retry-After: 300", 200, 5 * time.Minute, 301 * time.Second},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			via, began := &Transport{Base: downFor(c.outage, c.header, new(atomic.Int64)), Patience: c.patience}, time.Now()
+			status := get(t, via, site).StatusCode
+			if took := time.Since(began); status != c.status || took < c.least || took > c.most {
+				t.Errorf("%+v: got %d after %v", c, status, took)
+			}
+		})
+	}
+}
+
+func TestWithPatienceManyRequestsOutlastAnOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		via := &Transport{Base: downFor(30*time.Second, "", new(atomic.Int64)), Patience: time.Minute}
+		var wg sync.WaitGroup
+		for range 200 {
+			wg.Go(func() { equal(t, "status", get(t, via, site).StatusCode, http.StatusOK) })
+		}
+		wg.Wait()
+	})
+}
+
+func TestAnIdleOriginIsNotForgottenDuringALongPause(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		via, began := &Transport{Base: refusesOnce("300"), Patience: 10 * time.Minute}, time.Now()
+		equal(t, "a POST", send(t, via, request(t, http.MethodPost, site, nil)).StatusCode, http.StatusTooManyRequests)
+		time.Sleep(2 * forgetAfter)
+		get(t, via, site)
+		equal(t, "sent after", time.Since(began), 5*time.Minute)
+	})
+}
+
+func TestRefusedReplacesTheDefault(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pages, l, began := []string{"slow down", "no such thing"}, new(stride.Limiter), time.Now()
+		via := through(answers(func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			must(io.WriteString(w, pages[0]))
+			pages = pages[1:]
+		}), l)
+		via.Refused = func(resp *http.Response) (time.Duration, bool) {
+			page := reply{resp}.text()
+			resp.Body = io.NopCloser(strings.NewReader(page))
+			return 7 * time.Second, page == "slow down"
+		}
+		equal(t, "page", get(t, via, site).text(), "no such thing")
+		equal(t, "waited", time.Since(began), 7*time.Second)
+		equal(t, "counts", count(l), counts{overloaded: 1, failed: 1})
+	})
+}
+
+func TestRequestsFailUnsentDuringAPauseThatIsTooLong(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var sent atomic.Int64
+		via := &Transport{Base: downFor(10*time.Minute, "Retry-After: 3600", &sent)}
+		for range 8 {
+			equal(t, "status", get(t, via, site).StatusCode, http.StatusServiceUnavailable)
+		}
+		body := &tracked{Reader: strings.NewReader("data")}
+		err := fails(via, request(t, http.MethodPost, site, body))
+		equal(t, fmt.Sprint(err), errors.Is(err, stride.ErrOverloaded) && strings.Contains(err.Error(), "503"), true)
+		equal(t, "closed", body.closed, true)
+		equal(t, "sent", sent.Swap(0), 8)
+
+		for range 11 * 60 {
+			time.Sleep(time.Second)
+			err = fails(via, request(t, http.MethodGet, site, nil))
+		}
+		equal(t, "sent in the outage, at one a minute", sent.Load(), 9)
+		equal(t, "after it", err, nil)
+	})
+}
+
+func TestADeadHostDoesNotHoldUpACrawl(t *testing.T) {
+	for lines, longest := range map[string]time.Duration{"": time.Minute, "Retry-After: 30": 10 * time.Minute, "Retry-After: 3600": time.Minute} {
+		synctest.Test(t, func(t *testing.T) {
+			const pages, hosts = 2000, 10
+			var refused, fetched atomic.Int64
+			dead, began := downFor(24*time.Hour, lines, &refused), time.Now()
+			via := &Transport{Base: fake(func(req *http.Request) (*http.Response, error) {
+				if time.Sleep(50 * ms); req.URL.Host == "0.test" {
+					return dead(req)
+				}
+				fetched.Add(1)
+				return says(http.StatusOK, "")(req)
+			})}
+			var next atomic.Int64
+			var wg sync.WaitGroup
+			for range 32 {
+				wg.Go(func() {
+					for i := next.Add(1); i <= pages; i = next.Add(1) {
+						err := fails(via, request(t, http.MethodGet, fmt.Sprintf("http://%d.test/", i%hosts), nil))
+						if err != nil && (i%hosts != 0 || !errors.Is(err, stride.ErrOverloaded)) {
+							t.Errorf("%q, page %d: %v", lines, i, err)
+						}
+					}
+				})
+			}
+			wg.Wait()
+			equal(t, "healthy pages", fetched.Load(), pages-pages/hosts)
+			if took := time.Since(began); took > longest || refused.Load() > 2*pages/hosts {
+				t.Errorf("%q: took %v, with %d tries at the dead host", lines, took, refused.Load())
+			}
+		})
+	}
+}
