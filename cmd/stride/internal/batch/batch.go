@@ -149,14 +149,20 @@ func (b *batch) runAll() (cause error) {
 		}
 	}))
 	for j, err := range stride.Stream(starting, b.source, b.try, opts...) {
-		if j != nil {
-			b.check(b.ledger.settle(j, true))
-		} else if !errors.Is(err, errHalted) {
+		if j == nil {
 			cause = err
+			continue
 		}
+		if err != nil { // OnError may be yet to come.
+			b.check(b.ledger.fail(j))
+		}
+		b.check(b.ledger.settle(j, true))
 	}
 	for _, j := range b.ledger.unsettled() {
 		b.check(b.ledger.settle(j, !b.KeepOrder || b.FinishRunning && b.running.Err() == nil))
+	}
+	if errors.Is(cause, errHalted) {
+		cause = nil
 	}
 	if cause != nil || b.ledger.troubled() {
 		return cmp.Or(context.Cause(b.running), cause)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/stride-go/stride/cmd/stride/internal/child"
@@ -35,6 +36,7 @@ type job struct {
 	err      error
 	output   *output.Capture
 	status   joblog.Status // "" until it has ended
+	failing  sync.Once
 	logged   bool
 }
 

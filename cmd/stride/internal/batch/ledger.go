@@ -56,9 +56,13 @@ func (l *ledger) succeed(j *job) error {
 	return l.record(j)
 }
 
-func (l *ledger) fail(j *job) error {
-	l.end(j, joblog.Failed, &l.failed)
-	return l.record(j)
+// fail may be called more than once, and from two goroutines.
+func (l *ledger) fail(j *job) (err error) {
+	j.failing.Do(func() {
+		l.end(j, joblog.Failed, &l.failed)
+		err = l.record(j)
+	})
+	return err
 }
 
 func (l *ledger) end(j *job, status joblog.Status, count *int) {
