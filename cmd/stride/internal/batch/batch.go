@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -59,6 +60,8 @@ const (
 	ahead = 1024
 	// aheadIfLarge is the same for jobs that hold a full command line or a block.
 	aheadIfLarge = 64
+	// gcPercentToFill suits full command lines, which are much garbage beside a small heap.
+	gcPercentToFill = 400
 	// lingering is how long the jobs and the input have to end after the reader has gone.
 	// If they do, and nothing more is printed, the reader had everything.
 	lingering = time.Second
@@ -110,6 +113,9 @@ func Run(ctx context.Context, o Options) (err error) {
 		defer func() { err = cmp.Or(err, b.plan.log.Close()) }()
 	}
 
+	if b.Fill {
+		debug.SetGCPercent(gcPercentToFill)
+	}
 	bounds := b.bounds()
 	b.limiter, b.governor = stride.NewLimiter(bounds), governor.New(bounds, new(machine.Probe).Look)
 	b.printer = output.Printer{

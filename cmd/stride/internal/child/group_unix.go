@@ -33,10 +33,10 @@ type group struct {
 // startGroup gives the command a session of its own. In a mere group, one that
 // asked the terminal for a password would be suspended for ever; so it fails.
 // It does without os/exec, which would sort out the environment anew for each job.
-func startGroup(c Command, stdio [3]*os.File) (*group, error) {
+func startGroup(c Command, stdio [3]end) (*group, error) {
 	c.attr.Setsid = true
 	dieWithParent(&c.attr)
-	attr := &syscall.ProcAttr{Env: c.Env, Files: []uintptr{stdio[0].Fd(), stdio[1].Fd(), stdio[2].Fd()}, Sys: &c.attr}
+	attr := &syscall.ProcAttr{Env: c.Env, Files: []uintptr{uintptr(stdio[0]), uintptr(stdio[1]), uintptr(stdio[2])}, Sys: &c.attr}
 	pid, err := syscall.ForkExec(c.Path, c.Args, attr)
 	if err == syscall.ENOEXEC && isText(c.Path) {
 		pid, err = syscall.ForkExec("/bin/sh", append([]string{"/bin/sh", "--", c.Path}, c.Args[1:]...), attr)

@@ -30,7 +30,7 @@ type group struct {
 var resumeProcess = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
 
 // startGroup starts the command suspended, so that it has no child before it is in the job.
-func startGroup(c Command, stdio [3]*os.File) (*group, error) {
+func startGroup(c Command, stdio [3]end) (*group, error) {
 	cmd := &exec.Cmd{Path: c.Path, Args: c.Args, Env: c.Env, Stdin: stdio[0], Stdout: stdio[1], Stderr: stdio[2], SysProcAttr: &c.attr}
 	if ext := strings.ToLower(filepath.Ext(strings.TrimRight(cmd.Path, ". "))); ext == ".bat" || ext == ".cmd" {
 		return nil, fmt.Errorf("%s is a batch file, and cmd.exe would run its arguments as commands; if you trust them, use cmd /c", cmd.Path)

@@ -15,9 +15,10 @@ type pipes struct {
 	fail    context.CancelCauseFunc
 	writing atomic.Int32 // calls of a writer that are under way
 
-	ours, theirs []*os.File
-	drains       []func()
-	feeding      sync.WaitGroup
+	ours    []*os.File
+	theirs  []end
+	drains  []func()
+	feeding sync.WaitGroup
 }
 
 var (
@@ -26,7 +27,7 @@ var (
 )
 
 // open returns the command's standard files.
-func (p *pipes) open(stdin io.Reader, stdout, stderr io.Writer) (stdio [3]*os.File, err error) {
+func (p *pipes) open(stdin io.Reader, stdout, stderr io.Writer) (stdio [3]end, err error) {
 	if stdio[0], err = p.from(stdin); err != nil {
 		return stdio, err
 	}
@@ -39,18 +40,19 @@ func (p *pipes) open(stdin io.Reader, stdout, stderr io.Writer) (stdio [3]*os.Fi
 	return stdio, err
 }
 
-func (p *pipes) from(src io.Reader) (*os.File, error) {
-	switch src := src.(type) {
-	case nil:
-		return emptyInput()
-	case *os.File:
-		return src, nil
+func (p *pipes) from(src io.Reader) (r end, err error) {
+	if src == nil {
+		if src, err = emptyInput(); err != nil {
+			return r, err
+		}
 	}
-	r, w, err := os.Pipe()
+	if f, ok := src.(*os.File); ok {
+		return endOf(f), nil
+	}
+	w, r, err := p.add(writeEnd)
 	if err != nil {
-		return nil, err
+		return r, err
 	}
-	p.ours, p.theirs = append(p.ours, w), append(p.theirs, r)
 	p.feeding.Go(func() {
 		defer w.Close()
 		_, _ = io.Copy(w, src) // It fails only if the command has read all that it wants.
@@ -58,12 +60,11 @@ func (p *pipes) from(src io.Reader) (*os.File, error) {
 	return r, nil
 }
 
-func (p *pipes) to(dst io.Writer) (*os.File, error) {
-	r, w, err := os.Pipe()
+func (p *pipes) to(dst io.Writer) (end, error) {
+	r, w, err := p.add(readEnd)
 	if err != nil {
-		return nil, err
+		return w, err
 	}
-	p.ours, p.theirs = append(p.ours, r), append(p.theirs, w)
 	p.drains = append(p.drains, func() {
 		buf := copyBuffers.Get()
 		defer copyBuffers.Put(buf)
@@ -81,6 +82,16 @@ func (p *pipes) to(dst io.Writer) (*os.File, error) {
 		}
 	})
 	return w, nil
+}
+
+// The ends of a pipe, in the system's order.
+const readEnd, writeEnd = 0, 1
+
+func (p *pipes) add(keep int) (ours *os.File, theirs end, err error) {
+	if ours, theirs, err = newPipe(keep); err == nil {
+		p.ours, p.theirs = append(p.ours, ours), append(p.theirs, theirs)
+	}
+	return ours, theirs, err
 }
 
 // copy returns when the output is closed, or abandoned.

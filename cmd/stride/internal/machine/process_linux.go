@@ -33,7 +33,7 @@ func (s *system) processes() (table []process, err error) {
 		if !ok {
 			continue
 		}
-		if strangers[p.parent] {
+		if strangers[p.parent] || s.strangers[p.parent] { // Ids wrap around, so a parent may come later.
 			strangers[pid] = true
 			continue
 		}

@@ -42,7 +42,7 @@ func takeLine() (l line, ok bool) {
 		l, spareLines.lines = spareLines.lines[last], spareLines.lines[:last]
 		return l, true
 	}
-	if unix.Pipe2(l[:], unix.O_CLOEXEC) != nil {
+	if privatePipe(l[:]) != nil {
 		return l, false
 	}
 	l.set(unix.F_SETSIG, int(unix.SIGKILL))
@@ -58,3 +58,6 @@ func (l line) set(command, value int) {
 		_, _ = unix.FcntlInt(uintptr(fd), command, value)
 	}
 }
+
+// privatePipe makes a pipe that no command inherits.
+func privatePipe(fds []int) error { return unix.Pipe2(fds, unix.O_CLOEXEC) }
