@@ -10,7 +10,8 @@ import (
 
 // Batch returns a source of the items of src in slices of the given size. A part
 // batch goes when its first item has waited for maxWait, or never if that is 0,
-// and at the end of src, before its error. Each slice is new, and the receiver's.
+// and at the end of src, before its error, even if the call is stopping.
+// Each slice is new, and the receiver's.
 func Batch[T any](src Source[T], size int, maxWait time.Duration) Source[[]T] {
 	need("Batch", "src", src != nil)
 	if size < 1 {

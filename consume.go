@@ -12,7 +12,7 @@ import (
 func Consume[T any](ctx context.Context, src Source[T], fn func(context.Context, T) error, opts ...Option) error {
 	need("Consume", "src", src != nil)
 	need("Consume", "fn", fn != nil)
-	return shape.Consume(ctx, configure("Consume", joining|buffers, opts), src, fn)
+	return shape.Consume(ctx, configureFor[T, any]("Consume", joining|buffers, opts), src, fn)
 }
 
 // ConsumeByKey is like [Consume], but items with equal keys run one at a time, in
@@ -23,5 +23,5 @@ func ConsumeByKey[T any, K comparable](ctx context.Context, src Source[T], key f
 	need("ConsumeByKey", "src", src != nil)
 	need("ConsumeByKey", "key", key != nil)
 	need("ConsumeByKey", "fn", fn != nil)
-	return shape.ConsumeByKey(ctx, configure("ConsumeByKey", joining|buffers, opts), src, key, fn)
+	return shape.ConsumeByKey(ctx, configureFor[T, any]("ConsumeByKey", ends|many|buffers, opts), src, key, fn)
 }

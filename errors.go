@@ -38,12 +38,14 @@ func Overloaded(err error, retryAfter time.Duration) error {
 
 // An ItemError is the failure of one item.
 type ItemError struct {
-	Index int // position in the input; -1 in Walk and a Pool
+	Index int // position in the input; -1 in Walk, Graph and a Pool
 	Item  any // nil in a Pool
 	Err   error
 }
 
 func newItemError(index int, item any, err error) error { return &ItemError{index, item, err} }
+
+func indexOf(itemError error) int { return itemError.(*ItemError).Index }
 
 // Error names the item by its index. The item itself may be large or secret.
 func (e *ItemError) Error() string {

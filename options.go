@@ -3,6 +3,7 @@ package stride
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/stride-go/stride/internal/engine"
@@ -16,6 +17,9 @@ type Option struct {
 	name  string
 	needs traits // what a call must have for the option to apply
 	apply func(*config)
+
+	item, result reflect.Type // that it is for; nil if any will do
+	needsSize    bool
 }
 
 // traits are what tells the calls apart, as far as options go.
@@ -25,15 +29,18 @@ const (
 	ends    traits = 1 << iota // everything but a Pool
 	many                       // and has many items: everything but a Pool and Do
 	buffers                    // calls with a source, and a Pool
-	yields                     // Stream and Pipe
+	yields                     // Stream, Pipe and Sink
+	keys                       // joining calls but ConsumeByKey
+	whole                      // Each and Map
+	walks                      // Walk
 
-	joining = ends | many
+	joining = ends | many | keys
 )
 
 type config = engine.Config
 
 func configure(call string, has traits, opts []Option) *config {
-	c := &config{Buffer: -1, ItemError: newItemError}
+	c := &config{Buffer: -1, ItemError: newItemError, IndexOf: indexOf}
 	c.Policy = retry.Policy{Retries: retry.Retries, Joins: has&many != 0, MayDrop: has != buffers}
 	for _, o := range opts {
 		if o.needs&^has != 0 {
@@ -46,7 +53,23 @@ func configure(call string, has traits, opts []Option) *config {
 	return c
 }
 
-func needCount[N int | time.Duration](call, argument string, n N) {
+// configureFor is configure for a call with items of type T and results of type R.
+func configureFor[T, R any](call string, has traits, opts []Option) *config {
+	c := configure(call, has, opts)
+	for _, o := range opts {
+		for _, t := range [][2]reflect.Type{{o.item, reflect.TypeFor[T]()}, {o.result, reflect.TypeFor[R]()}} {
+			if t[0] != nil && t[0] != t[1] {
+				panic(fmt.Sprintf("stride: option %s is for %v, but this %s has %v", o.name, t[0], call, t[1]))
+			}
+		}
+		if o.needsSize && c.Size == nil {
+			panic(fmt.Sprintf("stride: option %s needs Size", o.name))
+		}
+	}
+	return c
+}
+
+func needCount[N int | int64 | time.Duration](call, argument string, n N) {
 	if n < 0 {
 		panic(fmt.Sprintf("stride: %s: %s is negative: %v", call, argument, n))
 	}
@@ -104,7 +127,7 @@ func OnError(fn func(*ItemError)) Option {
 // may never end, so they keep the first 100 and count the rest in the message.
 // [Stream] yields each ItemError in its place. It does not apply to a [Pool].
 func KeepGoing() Option {
-	return Option{"KeepGoing", ends, func(c *config) { c.Policy.KeepGoing = true }}
+	return Option{name: "KeepGoing", needs: ends, apply: func(c *config) { c.Policy.KeepGoing = true }}
 }
 
 // Progress is how far a call has come.
@@ -119,22 +142,22 @@ type Progress struct {
 // second, and once at the end. It does not apply to a [Pool].
 func OnProgress(fn func(Progress)) Option {
 	need("OnProgress", "fn", fn != nil)
-	return Option{"OnProgress", ends, func(c *config) { c.OnProgress = func(p engine.Progress) { fn(Progress(p)) } }}
+	return Option{name: "OnProgress", needs: ends, apply: func(c *config) { c.OnProgress = func(p engine.Progress) { fn(Progress(p)) } }}
 }
 
-// Unordered makes [Stream] and [Pipe] give results as they finish.
+// Unordered makes [Stream], [Pipe] and a [Sink] give results as they finish.
 func Unordered() Option {
-	return Option{"Unordered", yields, func(c *config) { c.Unordered = true }}
+	return Option{name: "Unordered", needs: yields, apply: func(c *config) { c.Unordered = true }}
 }
 
 // Buffer holds at most limit + n items, whether queued, running, paused or
 // finished. It applies to a [Pool] and to the calls with a source. Memory follows
 // what waits, not n.
 //
-// The default is 0 for [Consume], and 1,024 for [ConsumeByKey] and a Pool. For
-// [Stream] and [Pipe] it is four times the limit, or 1,024 while tasks take only
+// The default is 0 for [Consume], and 1,024 for [ConsumeByKey] and a Pool, and with [PerKey]. For
+// [Stream], [Pipe] and a [Sink] it is four times the limit, or 1,024 while tasks take only
 // microseconds.
 func Buffer(n int) Option {
 	needCount("Buffer", "n", n)
-	return Option{"Buffer", buffers, func(c *config) { c.Buffer = n }}
+	return Option{name: "Buffer", needs: buffers, apply: func(c *config) { c.Buffer = n }}
 }

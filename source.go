@@ -23,12 +23,15 @@ func FromSlice[T any](items []T) Source[T] { return FromSeq(slices.Values(items)
 func FromSeq[T any](seq iter.Seq[T]) Source[T] {
 	need("FromSeq", "seq", seq != nil)
 	return func(ctx context.Context, yield func(T) bool) error {
-		for item := range seq {
-			if ctx.Err() != nil {
-				return context.Cause(ctx)
-			}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		for item := range seq { // An item that has left seq is always offered, so that OnSkip sees it.
 			if !yield(item) {
 				break
+			}
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
 			}
 		}
 		return nil
@@ -39,14 +42,17 @@ func FromSeq[T any](seq iter.Seq[T]) Source[T] {
 func FromSeq2[T any](seq iter.Seq2[T, error]) Source[T] {
 	need("FromSeq2", "seq", seq != nil)
 	return func(ctx context.Context, yield func(T) bool) error {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
 		for item, err := range seq {
 			switch {
 			case err != nil:
 				return err
-			case ctx.Err() != nil:
-				return context.Cause(ctx)
 			case !yield(item):
 				return nil
+			case ctx.Err() != nil:
+				return context.Cause(ctx)
 			}
 		}
 		return nil

@@ -13,5 +13,10 @@ import (
 // and panics after that. A try that has called it is not repeated after [Overloaded].
 func Walk[T any](ctx context.Context, roots []T, fn func(ctx context.Context, item T, add func(T)) error, opts ...Option) error {
 	need("Walk", "fn", fn != nil)
-	return shape.Walk(ctx, configure("Walk", joining, opts), roots, fn)
+	return shape.Walk(ctx, configureFor[T, any]("Walk", joining|walks, opts), roots, fn)
+}
+
+// NewestFirst makes [Walk] start the newest item first. That goes depth first, so a wide tree needs little memory.
+func NewestFirst() Option {
+	return Option{name: "NewestFirst", needs: walks, apply: func(c *config) { c.NewestFirst = true }}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stride-go/stride/internal/crew"
 	"github.com/stride-go/stride/internal/engine"
 	"github.com/stride-go/stride/internal/gate"
+	"github.com/stride-go/stride/internal/retry"
 )
 
 // ownSeats is how much of the ceiling the outermost call keeps to itself. Until it needs more, the ceiling costs nothing.
@@ -77,16 +78,31 @@ func (c *Call[T]) Join() {
 		e.Halt()
 		<-e.Alive.Zero()
 	}
+	c.Escape.Cancel(nil)
+	c.skipRest()
 	c.close()
 }
 
-// Err is the error of a call that has been joined.
-func (c *Call[T]) Err() error {
-	if c.shape.Waiting() > 0 {
+// skipRest ends the tasks that never started.
+func (c *Call[T]) skipRest() {
+	e := &c.Engine
+	skip := func(item T) { c.shape.End(item, &retry.Ending{Outcome: retry.Undone}) }
+	switch {
+	case e.Front != nil:
+		e.Front.Stop()
+		e.Front.Rest(skip)
+	case e.OnSkip != nil:
+		r := &engine.Runner{Burst: 1}
+		for t, ok := c.shape.Take(r); ok; t, ok = c.shape.Take(r) {
+			skip(t.Item)
+		}
+	case c.shape.Waiting() > 0:
 		c.undone.Store(true)
 	}
-	return c.err(c.Engine.Stop)
 }
+
+// Err is the error of a call that has been joined.
+func (c *Call[T]) Err() error { return c.err(c.Engine.Stop) }
 
 // A host is a Call as its engine sees it.
 type host[T any] Call[T]

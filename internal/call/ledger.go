@@ -15,9 +15,9 @@ import (
 type Ledger struct {
 	Escape   catch.Escape
 	config   *engine.Config
-	onError  func(error)
-	progress *progress   // nil without OnProgress
-	undone   atomic.Bool // an item did not run, or gave way to a cancellation
+	serially func(func()) // calls the callbacks about items; nil if there are none
+	progress *progress    // nil without OnProgress
+	undone   atomic.Bool  // an item did not run, or gave way to a cancellation
 
 	mu        sync.Mutex
 	first     error // the first failure, without KeepGoing
@@ -29,7 +29,10 @@ type limited interface{ Limit() int }
 
 // open returns the context that a failure cancels.
 func (l *Ledger) open(ctx context.Context, cfg *engine.Config, total int, limit limited) context.Context {
-	l.config, l.onError, l.failures.Bounded = cfg, wake.Serial(cfg.OnError), total < 0
+	l.config, l.failures.Bounded = cfg, total < 0
+	if cfg.OnError != nil || cfg.OnSkip != nil || cfg.OnDrop != nil {
+		l.serially = wake.Serial(l.Escape.Guard)
+	}
 	ctx, l.Escape.Cancel = context.WithCancelCause(ctx)
 	if cfg.OnProgress != nil {
 		l.progress = startProgress(total, limit, cfg.OnProgress, &l.Escape)
@@ -53,7 +56,7 @@ func (l *Ledger) Succeeded() {
 
 // Record notes how a task ended. A failure stops the call, unless that keeps going.
 func (l *Ledger) Record(index int, item any, e *retry.Ending) {
-	if l.Undone(e) {
+	if l.Undone(item, e) {
 		return
 	}
 	failure := l.config.ItemError(index, item, e.Err)
@@ -69,12 +72,26 @@ func (l *Ledger) Record(index int, item any, e *retry.Ending) {
 }
 
 // Undone reports whether a task that did not succeed is undone work and no failure, and notes that.
-func (l *Ledger) Undone(e *retry.Ending) bool {
+func (l *Ledger) Undone(item any, e *retry.Ending) bool {
 	if !e.Cancelled() && !l.Escape.Aborted() {
 		return false
 	}
-	l.undone.Store(true)
+	if l.undone.Store(true); !e.Aborted {
+		l.Skip(item)
+	}
 	return true
+}
+
+// Skip tells OnSkip of an item.
+func (l *Ledger) Skip(item any) { l.tell(l.config.OnSkip, item) }
+
+// Drop tells OnDrop of a result.
+func (l *Ledger) Drop(result any) { l.tell(l.config.OnDrop, result) }
+
+func (l *Ledger) tell(fn func(any), v any) {
+	if fn != nil {
+		l.serially(func() { fn(v) })
+	}
 }
 
 // Announce tells the callbacks of a failure.
@@ -82,8 +99,8 @@ func (l *Ledger) Announce(itemError error) {
 	if l.progress != nil {
 		l.progress.count(true)
 	}
-	if l.onError != nil {
-		l.Escape.Guard(func() { l.onError(itemError) })
+	if l.config.OnError != nil {
+		l.serially(func() { l.config.OnError(itemError) })
 	}
 }
 

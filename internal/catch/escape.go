@@ -39,6 +39,17 @@ func (e *Escape) Aborted() bool {
 	return e.panicked != nil || e.exited
 }
 
+// Err is what was recorded, as an error. The other goroutines have been joined.
+func (e *Escape) Err() error {
+	switch {
+	case e.panicked != nil:
+		return e.panicked
+	case e.exited:
+		return ErrGoexit
+	}
+	return nil
+}
+
 // Guard calls the user's fn, and aborts if it does not return.
 func (e *Escape) Guard(fn func()) {
 	returned := false

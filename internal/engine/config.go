@@ -21,11 +21,24 @@ type Config struct {
 	Buffer   int // -1: the shape's default
 
 	ItemError  func(index int, item any, err error) error
+	IndexOf    func(itemError error) int
 	OnError    func(error) // given what ItemError returned
 	OnProgress func(Progress)
 
-	Recover, Unordered bool
-	Insists            bool // in Do: a try that nears its deadline while it waits raises the limit
+	OnSkip, OnDrop func(any)
+
+	// These are a func(T) int64 and a func(T) any of the call's item, as the API has checked, or nil.
+	Size, Key any
+
+	SizeBudget int64 // 0: none
+	SizeRate   interface {
+		WaitN(context.Context, int) error
+	}
+	KeyMin, KeyMax int
+
+	LargestFirst, NewestFirst bool
+	Recover, Unordered        bool
+	Insists                   bool // in Do: a try that nears its deadline while it waits raises the limit
 }
 
 // Progress has the fields of stride.Progress.
@@ -38,6 +51,9 @@ func (c *Config) BufferOr(n int) int {
 	}
 	return c.Buffer
 }
+
+// Rated reports whether tries wait for a rate.
+func (c *Config) Rated() bool { return c.Rate != nil || c.SizeRate != nil }
 
 // CeilingKey is the context key under which nested calls find their common cap.
 type CeilingKey struct{}

@@ -28,7 +28,7 @@ type tries struct {
 // cancelled, Err is the cause. A panic or a Goexit passes through.
 func (c *Config) Do(ctx context.Context, g *gate.Gate, task Lone) retry.Ending {
 	t := new(tries)
-	t.user.Policy, t.user.Context, t.user.Rated = c.Policy, ctx, c.Rate != nil
+	t.user.Policy, t.user.Context, t.user.Rated = c.Policy, ctx, c.Rated()
 	for w := &t.first; ctx.Err() == nil; w = new(gate.Waiter) {
 		if w.Rank = t.history.Rank(); !c.enter(ctx, g, w, &t.user) || t.history.Tries() > 0 && t.reprieved(ctx, w) {
 			continue
@@ -94,7 +94,7 @@ func (c *Config) tryIn(ctx context.Context, w *gate.Waiter, h *retry.History, ta
 			w.Release(report)
 		}
 	}()
-	v.Ending = c.try(w.Context(), ctx, &w.Place, func(ctx context.Context) error {
+	v.Ending = c.try(w.Context(), ctx, &w.Place, nil, func(ctx context.Context) error {
 		err := task.Try(ctx, &w.Place)
 		if taken = err == ErrPlaceTaken; taken {
 			return nil

@@ -16,15 +16,20 @@ import (
 	"github.com/stride-go/stride/internal/retry"
 )
 
-// A Shape is what makes one call differ from another: where its tasks come from,
-// and where their results go.
-type Shape[T any] interface {
+// A Queue has tasks that have not been tried.
+type Queue[T any] interface {
 	// Take removes the next task, if there is one.
 	Take(r *Runner) (Task[T], bool)
 	// Ready reports whether Take would find a task.
 	Ready() bool
 	// Waiting is the number of items that wait. It takes no lock.
 	Waiting() int
+}
+
+// A Shape is what makes one call differ from another: where its tasks come from,
+// and where their results go.
+type Shape[T any] interface {
+	Queue[T]
 	// Run makes one try.
 	Run(ctx context.Context, item T) error
 	// End is called once for each task that was taken, unless the engine is
@@ -54,7 +59,7 @@ type Host[T any] interface {
 // A Task is an item and its tries so far.
 type Task[T any] struct {
 	Item T
-	Past *Past // nil before the first
+	Past *Past // may be nil before the first
 }
 
 // An Engine runs the tasks of a Shape on a crew.
@@ -67,28 +72,37 @@ type Engine[T any] struct {
 	Stop   context.Context // once it is done, no task starts
 	Leases bool            // each try has a context of its own, from the Host
 
+	Budget *Budget  // nil without one
+	Front  Front[T] // nil until OpenFront
+
 	shape   Shape[T]
 	burster Burster[T] // the shape, or nil
 	host    Host[T]
 	quick   atomic.Bool // tasks take only microseconds
-	refused atomic.Pointer[refused[T]]
+	route   route[T]
 	own     gate.Gate // used unless there is a Limiter
 }
 
 // Init readies the engine, and gives the caller the crew's first hold.
 func (e *Engine[T]) Init(cfg *Config, s Shape[T], h Host[T]) {
 	e.Config, e.shape, e.host = cfg, s, h
-	e.User.Policy, e.User.Rated = cfg.Policy, cfg.Rate != nil
+	e.User.Policy, e.User.Rated = cfg.Policy, cfg.Rated()
 	e.Start(e)
-	if cfg.Timeout == 0 {
+	if cfg.SizeBudget > 0 {
+		e.Budget = &Budget{limit: cfg.SizeBudget}
+	}
+	if cfg.Timeout == 0 && cfg.Size == nil {
 		e.burster, _ = s.(Burster[T])
 	}
 	if e.Gate = cfg.Limiter; e.Gate == nil {
 		e.Gate = &e.own
-		e.own.Init(cfg.Min, cfg.Max, &e.Alive)
+		if e.own.Init(cfg.Min, cfg.Max, &e.Alive); cfg.Key != nil {
+			e.own.OverKeys()
+		}
 	} else if cfg.Max > 0 {
 		e.Share(&crew.Cap{Seats: cfg.Max}, 0)
 	}
+	e.route.engine, e.route.fresh, e.route.gate, e.route.user, e.route.wakes = e, s, e.Gate, &e.User, &e.Crew
 }
 
 // Limit is the most tasks that e may now run at once.
@@ -103,23 +117,29 @@ func (e *Engine[T]) Limit() int {
 func (e *Engine[T]) Quick() bool { return e.quick.Load() }
 
 // Ready implements crew.Job.
-func (e *Engine[T]) Ready() bool {
-	if r := e.refused.Load(); r != nil {
-		return (r.ready.Load() > 0 || !r.barred.Load() && e.shape.Ready()) && e.Stop.Err() == nil
-	}
-	return e.shape.Ready() && e.Stop.Err() == nil
-}
+func (e *Engine[T]) Ready() bool { return e.route.ready() && e.Stop.Err() == nil }
 
 // Backlog implements crew.Job.
-func (e *Engine[T]) Backlog() int {
-	r := e.refused.Load()
-	switch {
-	case r == nil:
-		return e.shape.Waiting()
-	case r.barred.Load():
-		return int(r.ready.Load())
+func (e *Engine[T]) Backlog() int { return e.route.backlog() }
+
+// Halt ends the waits of an engine whose Stop is done.
+func (e *Engine[T]) Halt() {
+	if e.Crew.Halt(); e.Front != nil {
+		e.Front.Stop()
 	}
-	return int(r.ready.Load()) + e.shape.Waiting()
+}
+
+// end tells the shape how a task has ended.
+func (e *Engine[T]) end(t Task[T], ending *retry.Ending) {
+	defer func() { // even if a callback ends the goroutine
+		if t.Past.budgeted {
+			e.Budget.Release(t.Past.size)
+		}
+		if k, ok := t.Past.key.(*key[T]); ok {
+			k.leave()
+		}
+	}()
+	e.shape.End(t.Item, ending)
 }
 
 // Hire implements crew.Job.
@@ -136,13 +156,13 @@ func (e *Engine[T]) RunAhead(take func() (Task[T], bool), place, seat gate.Lease
 
 // TakeDue takes the task with that Past out of turn, if it is due for another try.
 func (e *Engine[T]) TakeDue(p *Past) (Task[T], bool) {
-	r := e.refused.Load()
+	r := e.route.refused.Load()
 	return r.takeDue(func() *list.Element { return p.due })
 }
 
 // Retrying is the number of tasks that wait for another try.
 func (e *Engine[T]) Retrying() int {
-	if r := e.refused.Load(); r != nil {
+	if r := e.route.refused.Load(); r != nil {
 		return r.len()
 	}
 	return 0

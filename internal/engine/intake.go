@@ -42,7 +42,10 @@ type Intake[T any] struct {
 // Open readies the intake, with a buffer that may depend on the limit.
 func (in *Intake[T]) Open(e *Engine[T], buffer func(limit int) int) {
 	in.engine, in.buffer = e, buffer
-	in.Room.Init()
+	if in.Room.Init(); e.Key != nil {
+		e.OpenFront(false)
+		in.buffer = FixedBuffer(e.BufferOr(DefaultBuffer)) // Other keys must be found behind a slow one.
+	}
 }
 
 // FixedBuffer is a buffer of n at any limit.
@@ -109,6 +112,26 @@ func (in *Intake[T]) awaitReleases(n int64, a, b <-chan struct{}) {
 	defer in.wakeAt.Store(0)
 	defer time.AfterFunc(time.Millisecond, func() { in.wakeAt.Store(0); in.Room.Wake() }).Stop()
 	in.Room.Await(func() bool { return in.released.Load() >= in.wakeAt.Load() }, a, b)
+}
+
+// AwaitBudget reports whether the Budget, if there is one, let an item in before the engine was stopped.
+func (in *Intake[T]) AwaitBudget(size int64) bool {
+	b := in.engine.Budget
+	if b == nil {
+		return true
+	}
+	var paid atomic.Bool
+	return b.Acquire(size, func() { paid.Store(true); in.Room.Wake() }) || in.Room.Await(paid.Load, in.engine.Stop.Done(), nil)
+}
+
+// Push queues an item of a source, in the engine's Front if it has one. It needs Mu.
+func (in *Intake[T]) Push(item T, size int64, key any) {
+	if front := in.engine.Front; front != nil {
+		front.Push(Entry[T]{Item: item, Size: size, Key: key})
+	} else {
+		in.Queue.Push(item)
+	}
+	in.engine.Nudge()
 }
 
 // Release makes room for another item.

@@ -11,21 +11,13 @@ import (
 	"github.com/stride-go/stride/internal/retry"
 )
 
-// A Past is what a task's tries so far have left.
-type Past struct {
-	history retry.History
-	ctx     context.Context // of the last
-	err     error
-	due     *list.Element // guarded by refused.mu; nil unless the task is due
-}
-
 // refused holds the tasks that wait for another try. Each has a hold on the crew, but no
 // place and no goroutine. They count against Buffer in the calls that have one; elsewhere
 // there are at most as many as there are items.
 //
 // Most engines never need one, and the methods that workers always call accept nil.
 type refused[T any] struct {
-	engine      *Engine[T]
+	*route[T]
 	ready, kept atomic.Int32 // the tasks that could be taken, and those in busy and closed
 	barred      atomic.Bool  // there is a favourite, or a lead
 	compare     atomic.Bool  // the next task should be a new one
@@ -50,13 +42,6 @@ type wait[T any] struct {
 	lead   time.Duration // of a favourite
 }
 
-func (e *Engine[T]) refusals() *refused[T] {
-	if e.refused.Load() == nil {
-		e.refused.CompareAndSwap(nil, &refused[T]{engine: e})
-	}
-	return e.refused.Load()
-}
-
 func (r *refused[T]) len() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -73,16 +58,16 @@ func (r *refused[T]) keeps() bool { return r != nil && r.kept.Load() > 0 }
 // take prefers a task that is due. But a new one follows each repeated refusal, which shows
 // whether the item is at fault.
 func (r *refused[T]) take(runner *Runner) (t Task[T], ok bool) {
-	e, next := r.engine, r.due.Front
+	next := r.due.Front
 	if r.barred.Load() {
 		return r.takeDue(r.dueFavourite)
 	}
 	if r.compare.Load() && r.compare.Swap(false) {
-		if t, ok = e.shape.Take(runner); ok {
+		if t, ok = r.fresh.Take(runner); ok {
 			return t, true
 		}
 	}
-	if e.Gate.Closed() {
+	if r.gate.Closed() {
 		next = r.bestProbe
 	}
 	if r.ready.Load() > 0 {
@@ -90,7 +75,7 @@ func (r *refused[T]) take(runner *Runner) (t Task[T], ok bool) {
 			return t, true
 		}
 	}
-	return e.shape.Take(runner)
+	return r.fresh.Take(runner)
 }
 
 func (r *refused[T]) dueFavourite() *list.Element {
@@ -160,9 +145,9 @@ func (r *refused[T]) reprieve(t Task[T], p *gate.Place) bool {
 // watch counts those who need Wake. A shared gate must not keep an engine that has ended.
 func (r *refused[T]) watch(delta int) {
 	if r.watchers += delta; r.watchers == 0 {
-		r.engine.Gate.Reopened().Remove(r)
+		r.gate.Reopened().Remove(r)
 	} else if r.watchers == delta {
-		r.engine.Gate.Reopened().Add(r)
+		r.gate.Reopened().Add(r)
 	}
 }
 
@@ -238,7 +223,7 @@ func (r *refused[T]) end(w *wait[T], cleared bool) {
 		r.mu.Unlock()
 		e.host.Due(w.task)
 	}
-	e.Relay()
+	r.wakes.Relay()
 	e.Drop()
 }
 
@@ -261,10 +246,10 @@ func (r *refused[T]) cancel(w *wait[T]) {
 		if e.Tasks.Err() == nil {
 			ending.Err = context.Cause(w.task.Past.ctx)
 		}
-		e.shape.End(w.task.Item, &ending)
+		e.end(w.task, &ending)
 	}
-	if e.Recheck(); e.Ready() {
-		e.Nudge() // It may have been the favourite.
+	if e.Recheck(); e.Stop.Err() == nil {
+		r.wakes.Relay() // It may have been the favourite.
 	}
 }
 
@@ -289,7 +274,7 @@ func (r *refused[T]) ended() {
 
 // left says that a worker has left. After the last, there is no try to wait for.
 func (r *refused[T]) left() {
-	if r.keeps() && !r.engine.Gate.Holds(&r.engine.User) {
+	if r.keeps() && !r.gate.Holds(r.user) {
 		r.end(r.oldest(&r.busy), false)
 	}
 }

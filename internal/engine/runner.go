@@ -65,7 +65,7 @@ func (r *runner[T]) Serve() {
 		held, report := r.held, gate.Report{Succeeded: r.successes}
 		r.task, r.successes = Task[T]{}, 0
 		r.Leave(held, report, dying)
-		e.refused.Load().left()
+		e.route.refused.Load().left()
 	}()
 	r.held, r.Burst, r.streak, r.bell = true, 1, 0, e.Gate.Bell()
 	for r.burst() && !r.Single && r.renew() {
@@ -82,9 +82,9 @@ func (r *runner[T]) burst() (more bool) {
 			r.interrupted(recover())
 		}
 	}()
-	plain := e.Rate == nil && e.Timeout == 0 && r.Unsent == nil
+	plain := !e.Rated() && e.Timeout == 0 && r.Unsent == nil
 	for e.Stop.Err() == nil {
-		ok, refused := false, e.refused.Load()
+		ok, refused := false, e.route.refused.Load()
 		if r.Burst > 1 && e.burster != nil && plain && refused.idle() {
 			r.task.Past = nil
 			if err := e.burster.RunBurst(&r.Runner, &r.task.Item); err != nil {
@@ -99,9 +99,9 @@ func (r *runner[T]) burst() (more bool) {
 			}
 		}
 		if refused == nil && !r.Single {
-			r.task, ok = e.shape.Take(&r.Runner)
+			r.task, ok = e.route.fresh.Take(&r.Runner)
 		} else {
-			r.task, ok = r.take(refused)
+			r.task, ok = r.take()
 		}
 		if !ok {
 			if r.Burst > 1 && e.Parks && r.streak >= crew.Streak && r.Poll() {
@@ -115,7 +115,7 @@ func (r *runner[T]) burst() (more bool) {
 			r.ctx = e.host.Context(&r.Runner, r.task.Item)
 		}
 		if !plain || r.task.Past != nil {
-			r.settle(e.try(r.ctx, e.Stop, &r.Place, func(ctx context.Context) error { return e.shape.Run(ctx, r.task.Item) }))
+			r.settle(e.try(r.ctx, e.Stop, &r.Place, r.task.Past, func(ctx context.Context) error { return e.shape.Run(ctx, r.task.Item) }))
 			return true
 		}
 		if err := e.shape.Run(r.ctx, r.task.Item); err != nil {
@@ -123,26 +123,21 @@ func (r *runner[T]) burst() (more bool) {
 			return true
 		}
 		r.Succeeded(e.Leases && r.EndTry())
-		if e.shape.End(r.task.Item, nil); !r.More() || e.refused.Load().keeps() {
-			e.refused.Load().ended()
+		if e.shape.End(r.task.Item, nil); !r.More() || e.route.refused.Load().keeps() {
+			e.route.refused.Load().ended()
 			return true
 		}
 	}
 	return false
 }
 
-// take finds a task that should have a try now, once any has been refused.
-func (r *runner[T]) take(refused *refused[T]) (t Task[T], ok bool) {
-	for {
-		if r.Single {
-			t, ok = r.only()
-		} else {
-			t, ok = refused.take(&r.Runner)
-		}
-		if !ok || t.Past == nil || !r.engine.refused.Load().reprieve(t, &r.Place) {
-			return t, ok
-		}
+func (r *runner[T]) take() (Task[T], bool) {
+	route := &r.engine.route
+	if !r.Single {
+		return route.take(&r.Runner, &r.Place)
 	}
+	t, ok := r.only()
+	return t, ok && !route.reprieved(t, &r.Place)
 }
 
 // settle deals with the try that has just ended, if it is more than a plain success.
@@ -152,30 +147,27 @@ func (r *runner[T]) settle(ending retry.Ending) {
 	if ending.Outcome == retry.Succeeded && t.Past == nil {
 		r.successes++
 		e.shape.End(t.Item, nil)
-		e.refused.Load().ended()
+		e.route.refused.Load().ended()
 		return
 	}
 	if t.Past == nil {
 		t.Past = new(Past)
 	}
-	successes := r.successes
-	r.successes = 0
-	v := r.Judge(ending, &t.Past.history, successes)
-	if h := &t.Past.history; v.Outcome == retry.Refused && h.Tries() > 1 && !h.Favoured() {
-		e.refusals().compare.Store(true)
+	k, keyed := t.Past.key.(*key[T])
+	if !keyed {
+		successes := r.successes
+		r.successes = 0
+		e.route.judge(ctx, t, &r.Place, ending, successes)
+		return
 	}
-	switch {
-	case v.Pause > 0:
-		t.Past.ctx, t.Past.err = ctx, v.Err
-		e.refusals().pause(t, v.Pause)
-	case v.Outcome == retry.Succeeded:
-		e.shape.End(t.Item, nil)
-	default:
-		e.shape.End(t.Item, &v.Ending)
+	switch ending.Outcome { // The gate over all keys sees no key's refusals.
+	case retry.Succeeded:
+		r.successes++
+	case retry.Failed, retry.Transient:
+		r.Judge(retry.Ending{Outcome: retry.Transient, Last: true}, new(retry.History), 0)
 	}
-	if ending.Outcome != retry.Refused {
-		e.refused.Load().ended()
-	}
+	defer k.vacate(t.Past.keyPlace)
+	k.route.judge(ctx, t, t.Past.keyPlace, ending, 0)
 }
 
 // interrupted deals with a try that panicked with value, or called Goexit if that is nil.
@@ -186,7 +178,7 @@ func (r *runner[T]) interrupted(value any) {
 		p = catch.Wrap(value)
 		ending.Err = p
 	}
-	if p == nil || !r.engine.Recover {
+	if ending.Aborted = p == nil || !r.engine.Recover; ending.Aborted {
 		r.engine.host.Abort(p)
 	}
 	r.settle(ending)
@@ -210,7 +202,7 @@ func (r *runner[T]) renew() bool {
 		e.Gate.Resized().Wake()
 	}
 	// After the bell the mean may hide that the last few tries were slow.
-	if quick && tries > 0 && e.Limiter == nil && e.Rate == nil && rung == r.bell {
+	if quick && tries > 0 && e.Limiter == nil && !e.Rated() && rung == r.bell {
 		r.Burst = min(16*r.Burst, int(longestBurst/each), mostInBurst)
 	} else {
 		r.Burst = 1

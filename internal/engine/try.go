@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/stride-go/stride/internal/gate"
@@ -13,11 +15,21 @@ import (
 // ErrSkipped is what a Shape's Run returns for a task that is no longer wanted.
 var ErrSkipped = errors.New("stride: task skipped")
 
-// try makes one try in p: it awaits Rate, and calls fn under Timeout. stop
-// is done once no task may start.
-func (c *Config) try(ctx, stop context.Context, p *gate.Place, fn func(context.Context) error) retry.Ending {
-	if c.Rate != nil && p.Unsent == nil {
-		switch err := c.awaitRate(ctx, p); {
+// try makes one try in p: it awaits the rates, and calls fn under Timeout. stop
+// is done once no task may start. past is nil unless the task has a size or a key.
+func (c *Config) try(ctx, stop context.Context, p *gate.Place, past *Past, fn func(context.Context) error) retry.Ending {
+	own, size := p, int64(0) // own is the place that stands for the downstream.
+	if past != nil {
+		own, size = cmp.Or(past.keyPlace, p), past.size
+	}
+	if c.Rated() && cmp.Or(p.Unsent, own.Unsent) == nil {
+		err := c.awaitRates(ctx, size)
+		if err == nil {
+			if awaitStart(ctx, p); own != p {
+				awaitStart(ctx, own)
+			}
+		}
+		switch {
 		case stop.Err() != nil:
 			return c.read(ctx, ErrSkipped)
 		case ctx.Err() != nil: // A pool that is forced to shut down still runs its tasks.
@@ -25,8 +37,11 @@ func (c *Config) try(ctx, stop context.Context, p *gate.Place, fn func(context.C
 			return c.read(ctx, retry.Last(err))
 		}
 	}
-	if p.Unsent != nil {
-		return retry.Ending{Outcome: retry.Unsent, Err: p.Unsent}
+	if unsent := cmp.Or(p.Unsent, own.Unsent); unsent != nil {
+		return retry.Ending{Outcome: retry.Unsent, Err: unsent}
+	}
+	if c.Size != nil {
+		own.Weigh(size)
 	}
 	if c.Timeout == 0 {
 		return c.read(ctx, fn(ctx))
@@ -45,15 +60,26 @@ func (c *Config) read(ctx context.Context, err error) retry.Ending {
 	return c.Policy.Read(ctx, err)
 }
 
-// awaitRate waits for Rate, and then until the downstream may have the try.
-func (c *Config) awaitRate(ctx context.Context, p *gate.Place) (err error) {
-	if ctx.Err() == nil {
+// awaitRates asks SizeRate for no more than its burst at a time.
+func (c *Config) awaitRates(ctx context.Context, size int64) (err error) {
+	if c.Rate != nil && ctx.Err() == nil {
 		err = c.Rate.Wait(ctx)
 	}
-	for waits := err == nil && ctx.Err() == nil && p.Restart() > 0; waits; {
-		waits = whileClosed(ctx, p.Gate, p.Restart) && ctx.Err() == nil
+	for c.SizeRate != nil && size > 0 && err == nil && ctx.Err() == nil {
+		piece := min(size, math.MaxInt)
+		if w, ok := c.SizeRate.(interface{ Burst() int }); ok && w.Burst() > 0 {
+			piece = min(piece, int64(w.Burst()))
+		}
+		size, err = size-piece, c.SizeRate.WaitN(ctx, int(piece))
 	}
 	return err
+}
+
+// awaitStart waits until the downstream may have p's try.
+func awaitStart(ctx context.Context, p *gate.Place) {
+	for waits := ctx.Err() == nil && p.Restart() > 0; waits; {
+		waits = whileClosed(ctx, p.Gate, p.Restart) && ctx.Err() == nil
+	}
 }
 
 // whileClosed waits for as long as wait says, but no longer than until the downstream

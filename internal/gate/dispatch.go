@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/stride-go/stride/internal/retry"
+	"github.com/stride-go/stride/internal/sizing"
 )
 
 // delay is about requests that could have a place, but may not start yet.
@@ -87,7 +88,9 @@ func (g *Gate) enqueue(now time.Duration, p *Place) {
 	}
 	g.dispatch(now)
 	if p.waiting && g.running >= g.rule.Limit() {
-		g.crowded = now + 1
+		if g.crowded = now + 1; g.rule.Scope == sizing.Downstream {
+			g.rule.Blocked(now) // Whether tasks compute is for the gate over all keys to see.
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/stride-go/stride/internal/retry"
 	"github.com/stride-go/stride/internal/sizing"
 )
 
@@ -103,6 +104,10 @@ func (p *Place) Restart() (wait time.Duration) {
 	g := p.Gate
 	now := g.lock()
 	defer g.unlock(now)
+	if p.started { // It has been begun before.
+		p.started, g.delay.until = false, 0
+		g.downstream.End(now, p.ticket.Start, &p.User.Caller, retry.Undone, 0)
+	}
 	a := g.downstream.Admit(now, &p.User.Caller, p.lender != nil)
 	p.slack = p.slack || now-p.ticket.Start > noticeable
 	if p.Unsent = a.Unsent; a.At > now || a.Unsent != nil {
@@ -112,6 +117,15 @@ func (p *Place) Restart() (wait time.Duration) {
 	p.ticket, p.timed, p.started = g.rule.Restart(now, g.running), true, true
 	g.downstream.Start(now, &p.User.Caller)
 	return 0
+}
+
+// Weigh tells the rule the size of the item whose try is about to run.
+func (p *Place) Weigh(size int64) {
+	p.Gate.mu.Lock()
+	defer p.Gate.mu.Unlock()
+	if p.timed {
+		p.Gate.rule.Weigh(&p.ticket, size)
+	}
 }
 
 // Untime keeps the place, but tells the rule that its try is no sample: it lasts

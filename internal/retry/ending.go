@@ -28,6 +28,7 @@ type Ending struct {
 	Err     error         // with its marks spent
 	After   time.Duration // the pause that a refusal asked for
 	Last    bool          // the try must not be repeated
+	Aborted bool          // its panic or Goexit stops the call
 	Late    bool          // a timeout ended it, so the load may be too high
 
 	left time.Duration // until the deadline of a refused try's context; 0: it has none

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 // Batch runs the source that stride.Batch returns.
 func Batch[T any](ctx context.Context, src call.Source[T], size int, maxWait time.Duration, yield func([]T) bool) (err error) {
 	b := &batcher[T]{size: size, yield: yield}
+	defer b.flush() // also if src panics
 	if maxWait == 0 {
 		err = src(ctx, b.add)
 	} else {
@@ -20,11 +22,7 @@ func Batch[T any](ctx context.Context, src call.Source[T], size int, maxWait tim
 	if b.stopped {
 		return nil
 	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	b.flush()
-	return err
+	return cmp.Or(context.Cause(ctx), err)
 }
 
 type batcher[T any] struct {
@@ -53,7 +51,7 @@ func (b *batcher[T]) collect(ctx context.Context, src call.Source[T], maxWait ti
 	var esc catch.Escape
 	ctx, esc.Cancel = context.WithCancelCause(ctx)
 	source, ctx := gate.NewSource(ctx, nil, nil)
-	items, ended := make(chan T), make(chan struct{})
+	items, ended, deaf := make(chan T), make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(ended)
 		esc.Guard(func() {
@@ -61,25 +59,25 @@ func (b *batcher[T]) collect(ctx context.Context, src call.Source[T], maxWait ti
 				source.Yielding()
 				select {
 				case items <- item:
-					return true
-				case <-ctx.Done():
+					return ctx.Err() == nil
+				case <-deaf:
 					return false
 				}
 			})
 		})
 	}()
 	func() {
-		defer func() { esc.Cancel(nil); <-ended }()
-		b.receive(ctx, items, ended, maxWait)
+		defer func() { esc.Cancel(nil); close(deaf); <-ended }()
+		b.receive(items, ended, maxWait)
 	}()
 	esc.Raise()
 	return err
 }
 
-func (b *batcher[T]) receive(ctx context.Context, items <-chan T, ended <-chan struct{}, maxWait time.Duration) {
+func (b *batcher[T]) receive(items <-chan T, ended <-chan struct{}, maxWait time.Duration) {
 	timer := time.NewTimer(maxWait)
 	defer timer.Stop()
-	for !b.stopped && ctx.Err() == nil {
+	for !b.stopped {
 		var due <-chan time.Time
 		if len(b.batch) > 0 {
 			due = timer.C

@@ -13,28 +13,33 @@ import (
 func Consume[T any](ctx context.Context, cfg *engine.Config, src call.Source[T], fn func(context.Context, T) error) error {
 	c := &consume[T]{fn: fn, ahead: cfg.BufferOr(0)}
 	c.Begin(ctx, cfg, c, -1)
-	c.metered = c.ahead == 0 && cfg.Rate != nil
+	c.metered = c.ahead == 0 && cfg.Rated() && cfg.Key == nil
 	c.Open(&c.Engine, engine.FixedBuffer(c.ahead))
 	call.Feed(&c.Call, &c.Intake, src, c.admit)
 	return c.Complete()
 }
 
-type numbered[T any] struct {
-	index int
-	value T
-}
-
-func (n *numbered[T]) record(l *call.Ledger, e *retry.Ending) {
+// record notes how the task of a source's item ended, and lets it out of the budget.
+func record[T, I any](c *call.Call[I], item *call.Fed[T], e *retry.Ending) {
+	defer c.Engine.Budget.Release(item.Size)
 	if e == nil {
-		l.Succeeded()
+		c.Succeeded()
 	} else {
-		l.Record(n.index, n.value, e)
+		c.Record(item.Index, item.Value, e)
 	}
 }
 
+// pastOf is the Past of a source's item.
+func pastOf(cfg *engine.Config, size int64) *engine.Past {
+	if cfg.Size == nil {
+		return nil
+	}
+	return engine.Sized(size)
+}
+
 type consume[T any] struct {
-	call.Call[numbered[T]]
-	engine.Intake[numbered[T]]
+	call.Call[call.Fed[T]]
+	engine.Intake[call.Fed[T]]
 	ahead int
 	fn    func(context.Context, T) error
 
@@ -46,12 +51,11 @@ type consume[T any] struct {
 
 // admit queues an item. Room alone does not stop it from reading ahead, because
 // others may hold the places of a shared limiter, so it also waits for the queue.
-func (c *consume[T]) admit(index int, item T) bool {
+func (c *consume[T]) admit(item call.Fed[T], key any) bool {
 	if c.metered {
-		c.awaited.Store(int64(index) + 1)
+		c.awaited.Store(int64(item.Index) + 1)
 	}
-	c.Queue.Push(numbered[T]{index, item})
-	c.Engine.Nudge()
+	c.Push(item, item.Size, key)
 	return c.Room.Await(c.caughtUp, c.Engine.Stop.Done(), nil)
 }
 
@@ -68,21 +72,22 @@ func (c *consume[T]) pastRate(index int) {
 	}
 }
 
-func (c *consume[T]) Take(r *engine.Runner) (engine.Task[numbered[T]], bool) {
+func (c *consume[T]) Take(r *engine.Runner) (engine.Task[call.Fed[T]], bool) {
 	t, ok := c.Intake.Take(r)
 	if ok {
+		t.Past = pastOf(c.Engine.Config, t.Item.Size)
 		c.Room.Wake()
 	}
 	return t, ok
 }
 
-func (c *consume[T]) Run(ctx context.Context, item numbered[T]) error {
-	c.pastRate(item.index)
-	return c.fn(ctx, item.value)
+func (c *consume[T]) Run(ctx context.Context, item call.Fed[T]) error {
+	c.pastRate(item.Index)
+	return c.fn(ctx, item.Value)
 }
 
-func (c *consume[T]) End(item numbered[T], e *retry.Ending) {
-	item.record(&c.Ledger, e)
-	c.pastRate(item.index)
+func (c *consume[T]) End(item call.Fed[T], e *retry.Ending) {
+	record(&c.Call, &item, e)
+	c.pastRate(item.Index)
 	c.Release()
 }

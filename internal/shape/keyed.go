@@ -19,7 +19,7 @@ func ConsumeByKey[T any, K comparable](ctx context.Context, cfg *engine.Config, 
 }
 
 type keyed[T any, K comparable] struct {
-	numbered[T]
+	call.Fed[T]
 	key  K
 	next *keyed[T, K] // the following item with that key
 }
@@ -35,8 +35,8 @@ type byKey[T any, K comparable] struct {
 	last   map[K]*keyed[T, K] // the newest item of each key in use
 }
 
-func (c *byKey[T, K]) admit(index int, item T) bool {
-	k := &keyed[T, K]{numbered: numbered[T]{index, item}, key: c.key(item)}
+func (c *byKey[T, K]) admit(item call.Fed[T], _ any) bool {
+	k := &keyed[T, K]{Fed: item, key: c.key(item.Value)}
 	c.keysMu.Lock()
 	defer c.keysMu.Unlock()
 	if before := c.last[k.key]; before != nil {
@@ -51,12 +51,20 @@ func (c *byKey[T, K]) admit(index int, item T) bool {
 	return true
 }
 
-func (c *byKey[T, K]) Run(ctx context.Context, k *keyed[T, K]) error { return c.fn(ctx, k.value) }
+func (c *byKey[T, K]) Take(r *engine.Runner) (engine.Task[*keyed[T, K]], bool) {
+	t, ok := c.Intake.Take(r)
+	if ok {
+		t.Past = pastOf(c.Engine.Config, t.Item.Size)
+	}
+	return t, ok
+}
+
+func (c *byKey[T, K]) Run(ctx context.Context, k *keyed[T, K]) error { return c.fn(ctx, k.Value) }
 
 // End lets the next item of k's key run. It need not nudge: its worker goes on to
 // take a task or to leave, and both do.
 func (c *byKey[T, K]) End(k *keyed[T, K], e *retry.Ending) {
-	k.record(&c.Ledger, e)
+	record(&c.Call, &k.Fed, e)
 	c.keysMu.Lock()
 	if k.next == nil {
 		delete(c.last, k.key)

@@ -33,9 +33,30 @@ type slice[T, R any] struct {
 }
 
 func (s *slice[T, R]) complete(ctx context.Context, cfg *engine.Config) error {
-	s.indexes.N = len(s.items)
 	s.Begin(ctx, cfg, s, len(s.items))
+	if describe := call.Describer[T](cfg); describe != nil {
+		s.sort(describe)
+	} else {
+		s.indexes.N = len(s.items)
+	}
 	return s.Complete()
+}
+
+// sort puts the items in a Front. None starts before all are there.
+func (s *slice[T, R]) sort(describe func(T) (int64, any)) {
+	front, pushed := s.Engine.OpenFront(true), 0
+	s.Escape.Guard(func() {
+		for ; pushed < len(s.items) && s.Engine.Stop.Err() == nil; pushed++ {
+			e := engine.Entry[int]{Item: pushed}
+			if e.Size, e.Key = describe(s.items[pushed]); s.Engine.LargestFirst {
+				e.Priority = e.Size
+			}
+			front.Push(e)
+		}
+	})
+	for ; pushed < len(s.items); pushed++ {
+		s.End(pushed, &retry.Ending{Outcome: retry.Undone})
+	}
 }
 
 func (s *slice[T, R]) Take(r *engine.Runner) (engine.Task[int], bool) {

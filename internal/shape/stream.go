@@ -21,8 +21,9 @@ func Stream[T, R any](ctx context.Context, cfg *engine.Config, src call.Source[T
 	s.Begin(ctx, cfg, s, -1)
 	s.Open(&s.Engine, s.window)
 	s.finished.Init()
-	first := new(cell[T, R])
-	s.vacant = first
+	if s.vacant = new(cell[T, R]); !cfg.Unordered {
+		s.due = s.vacant
+	}
 	s.cutoff.Store(math.MaxInt64)
 	s.Engine.Hold()
 	call.Feed(&s.Call, &s.Intake, func(ctx context.Context, yield func(T) bool) error {
@@ -34,6 +35,7 @@ func Stream[T, R any](ctx context.Context, cfg *engine.Config, src call.Source[T
 
 	broke := false
 	func() {
+		defer s.dropRest()
 		defer s.Join()
 		defer s.letGo()
 		defer func() {
@@ -42,7 +44,7 @@ func Stream[T, R any](ctx context.Context, cfg *engine.Config, src call.Source[T
 			}
 		}()
 		broke = true // also if yield panics
-		last, broke, err = s.deliver(first, yield)
+		last, broke, err = s.deliver(yield)
 	}()
 	s.Escape.Raise()
 	if !broke {
@@ -53,7 +55,7 @@ func Stream[T, R any](ctx context.Context, cfg *engine.Config, src call.Source[T
 
 // A cell is an item on its way through a stream.
 type cell[T, R any] struct {
-	numbered[T]
+	call.Fed[T]
 	result R
 	err    error
 	state  atomic.Uint32 // publishes result, err and next
@@ -89,6 +91,8 @@ type stream[T, R any] struct {
 	// With Unordered, out has the finished cells. Workers push under outMu.
 	out   queue.Queue[*cell[T, R]]
 	outMu sync.Mutex
+	_     [64]byte
+	due   *cell[T, R] // the next for the loop; nil if that has yet to be taken from out
 }
 
 func (s *stream[T, R]) window(limit int) int {
@@ -99,7 +103,9 @@ func (s *stream[T, R]) window(limit int) int {
 }
 
 // inWindow reports whether the next item may start. It may have been admitted while the window was wider.
-func (s *stream[T, R]) inWindow() bool { return s.Engine.Quick() || s.Queue.Popped() < s.Allowed() }
+func (s *stream[T, R]) inWindow() bool {
+	return s.Engine.Quick() || s.Queue.Popped() < s.Allowed() || s.Engine.Stop.Err() != nil
+}
 
 func (s *stream[T, R]) drain() {
 	if s.sourceEnded.Load() && s.Queue.Len() == 0 {
@@ -113,17 +119,16 @@ func (s *stream[T, R]) letGo() {
 	}
 }
 
-func (s *stream[T, R]) admit(index int, item T) bool {
+func (s *stream[T, R]) admit(item call.Fed[T], key any) bool {
 	if len(s.spare) == 0 {
-		s.spare = make([]cell[T, R], min(index+1, cellsAtOnce))
+		s.spare = make([]cell[T, R], min(item.Index+1, cellsAtOnce))
 	}
 	x := s.vacant
-	x.index, x.value, s.vacant, s.spare = index, item, &s.spare[0], s.spare[1:]
+	x.Fed, s.vacant, s.spare = item, &s.spare[0], s.spare[1:]
 	if !s.Engine.Unordered {
 		x.next = s.vacant
 	}
-	s.Queue.Push(x)
-	s.Engine.Nudge()
+	s.Push(x, item.Size, key)
 	return s.cutoff.Load() == math.MaxInt64
 }
 
@@ -131,22 +136,27 @@ func (s *stream[T, R]) admit(index int, item T) bool {
 func (s *stream[T, R]) Take(*engine.Runner) (t engine.Task[*cell[T, R]], ok bool) {
 	for s.inWindow() {
 		t.Item, ok = s.Queue.Pop()
-		if s.drain(); !ok || s.wanted(t.Item) {
-			return t, ok
+		if s.drain(); !ok {
+			break
 		}
+		if s.wanted(t.Item) {
+			t.Past = pastOf(s.Engine.Config, t.Item.Size)
+			return t, true
+		}
+		s.End(t.Item, &retry.Ending{Outcome: retry.Undone})
 	}
 	return t, false
 }
 
 func (s *stream[T, R]) Ready() bool { return s.Queue.Ready() && s.inWindow() }
 
-func (s *stream[T, R]) wanted(x *cell[T, R]) bool { return int64(x.index) < s.cutoff.Load() }
+func (s *stream[T, R]) wanted(x *cell[T, R]) bool { return int64(x.Index) < s.cutoff.Load() }
 
 func (s *stream[T, R]) Run(ctx context.Context, x *cell[T, R]) (err error) {
 	if !s.wanted(x) {
 		return engine.ErrSkipped
 	}
-	x.result, err = s.fn(ctx, x.value)
+	x.result, err = s.fn(ctx, x.Value)
 	return err
 }
 
@@ -156,13 +166,15 @@ func (s *stream[T, R]) RunBurst(r *engine.Runner, item **cell[T, R]) (err error)
 		if s.sourceEnded.Load() {
 			s.drain()
 		}
-		if !ok || !s.wanted(x) {
+		if !ok {
 			break
 		}
 		e.Relay()
 		*item = x
-		r.Begin(e.Tasks)
-		if x.result, err = s.fn(e.Tasks, x.value); err != nil {
+		if r.Begin(e.Tasks); !s.wanted(x) {
+			return engine.ErrSkipped
+		}
+		if x.result, err = s.fn(e.Tasks, x.Value); err != nil {
 			return err
 		}
 		r.Succeeded(false)
@@ -176,13 +188,13 @@ func (s *stream[T, R]) End(x *cell[T, R], e *retry.Ending) {
 	case e == nil:
 		s.Succeeded()
 		s.publish(x, ran)
-	case s.Undone(e):
+	case s.Undone(x.Value, e):
 		s.publish(x, skipped)
 	default:
-		failure := s.Engine.ItemError(x.index, x.value, e.Err)
+		failure := s.Engine.ItemError(x.Index, x.Value, e.Err)
 		if x.err = failure; !s.Engine.Policy.KeepGoing {
 			x.err = e.Err
-			s.cut(x.index)
+			s.cut(x.Index)
 		}
 		s.publish(x, ran)
 		s.Announce(failure)
@@ -201,7 +213,7 @@ func (s *stream[T, R]) cut(failed int) {
 
 func (s *stream[T, R]) publish(x *cell[T, R], state uint32) {
 	var none T
-	x.value = none
+	x.Value = none
 	x.state.Store(state)
 	if s.Engine.Unordered && state == ran {
 		s.outMu.Lock()
@@ -212,23 +224,14 @@ func (s *stream[T, R]) publish(x *cell[T, R], state uint32) {
 }
 
 // deliver yields until the results run out, or until yield or a failure breaks off.
-func (s *stream[T, R]) deliver(x *cell[T, R], yield func(R, error) bool) (last R, broke bool, failure error) {
-	e := &s.Engine
-	if e.Unordered {
-		x = nil
-	}
-	due := func() bool {
-		if x == nil {
-			x, _ = s.out.Pop()
-		}
-		return x != nil && x.state.Load() != pending
-	}
-	for (due() || s.awaitResult(due)) && x.state.Load() == ran {
+func (s *stream[T, R]) deliver(yield func(R, error) bool) (last R, broke bool, failure error) {
+	e, ready := &s.Engine, s.ready
+	for (ready() || s.awaitResult(ready)) && s.due.state.Load() == ran {
 		if e.Stop.Err() != nil && s.Escape.Aborted() {
 			break
 		}
-		result, err := x.result, x.err
-		x.result, x.err, x.next, x = last, nil, nil, x.next // A cell that is kept must not keep all later ones.
+		size := s.due.Size
+		result, err := s.consume()
 		if err != nil && !e.Policy.KeepGoing {
 			return result, true, err
 		}
@@ -239,8 +242,34 @@ func (s *stream[T, R]) deliver(x *cell[T, R], yield func(R, error) bool) (last R
 		if !yield(result, err) {
 			return last, true, nil
 		}
+		e.Budget.Release(size)
 	}
 	return last, false, nil
+}
+
+// ready reports whether the task of the loop's next cell has ended.
+func (s *stream[T, R]) ready() bool {
+	if s.due == nil {
+		s.due, _ = s.out.Pop()
+	}
+	return s.due != nil && s.due.state.Load() != pending
+}
+
+// consume empties that cell. One that is kept must not keep all later ones.
+func (s *stream[T, R]) consume() (result R, err error) {
+	x := s.due
+	result, err, x.result, x.err, x.next, s.due = x.result, x.err, result, nil, nil, x.next
+	return result, err
+}
+
+// dropRest tells OnDrop of the results that the loop has not had, after the join.
+func (s *stream[T, R]) dropRest() {
+	for s.Engine.OnDrop != nil && (s.ready() || s.due != nil) {
+		succeeded := s.due.state.Load() == ran
+		if result, err := s.consume(); succeeded && err == nil {
+			s.Drop(result)
+		}
+	}
 }
 
 // awaitResult reports whether due became true before the last task had ended.

@@ -14,18 +14,47 @@ import (
 func Walk[T any](ctx context.Context, cfg *engine.Config, roots []T, fn func(context.Context, T, func(T)) error) error {
 	w := &walk[T]{fn: fn}
 	w.Begin(ctx, cfg, w, -1)
+	if w.describe = call.Describer[T](cfg); w.describe != nil || cfg.NewestFirst {
+		w.Engine.OpenFront(true)
+	}
+	w.Escape.Guard(func() {
+		for ; len(roots) > 0; roots = roots[1:] {
+			w.push(w.entry(roots[0]))
+		}
+	})
 	for _, root := range roots {
-		w.found.Push(root)
+		w.Skip(root)
 	}
 	return w.Complete()
 }
 
 type walk[T any] struct {
 	call.Call[T]
-	fn func(context.Context, T, func(T)) error
+	fn       func(context.Context, T, func(T)) error
+	describe func(T) (int64, any) // may be nil
 
 	adding sync.Mutex     // guards pushes, and the state of each try
 	found  queue.Queue[T] // has no bound: a task that waited for room could deadlock the walk
+	pushed int64
+}
+
+func (w *walk[T]) entry(item T) engine.Entry[T] {
+	e := engine.Entry[T]{Item: item}
+	if w.describe != nil {
+		e.Size, e.Key = w.describe(item)
+	}
+	return e
+}
+
+func (w *walk[T]) push(e engine.Entry[T]) {
+	if w.Engine.Front == nil {
+		w.found.Push(e.Item)
+		return
+	}
+	if w.pushed++; w.Engine.NewestFirst {
+		e.Priority = w.pushed
+	}
+	w.Engine.Front.Push(e)
 }
 
 func (w *walk[T]) Take(*engine.Runner) (engine.Task[T], bool) {
@@ -46,13 +75,14 @@ func (w *walk[T]) Run(ctx context.Context, item T) (err error) {
 		}
 	}()
 	return w.fn(ctx, item, func(more T) {
+		e := w.entry(more)
 		w.adding.Lock()
 		defer w.adding.Unlock()
 		if try.over {
 			panic("stride: Walk: add called after its task returned")
 		}
 		try.added = true
-		w.found.Push(more)
+		w.push(e)
 		w.Engine.Nudge()
 	})
 }

@@ -29,9 +29,10 @@ type bin struct {
 	tries      float64
 	startLoads float64 // the sum over them of the load at the start
 
-	open       float64 // those still running
-	openStarts float64 // the sum of their starts, in seconds since began
-	openAreas  float64 // and of bins.area at those times
+	open            float64 // those still running
+	openStarts      float64 // the sum of their starts, in seconds since began
+	openAreas       float64 // and of bins.area at those times
+	mass, lightness float64 // and of Ticket.mass, and of that times Ticket.lightness
 
 	ended, lifeLoads float64                  // the others that count, and the sum of the mean load that each met
 	successes        float64                  // those among them that succeeded
@@ -73,6 +74,7 @@ func (bs *bins) start(now time.Duration, t *Ticket, limit int, shortest time.Dur
 	b.tries++
 	b.startLoads += load
 	b.open++
+	b.mass, b.lightness = b.mass+1, b.lightness+1
 	b.openStarts += (now - b.began).Seconds()
 	b.openAreas += bs.area
 	t.bin, t.area = bs.first+uint32(len(bs.list)-1), bs.area
@@ -88,12 +90,13 @@ func (bs *bins) finish(now time.Duration, t Ticket, res Result, slow bool) {
 	}
 	b := &bs.list[i]
 	b.open--
+	b.mass, b.lightness = b.mass-t.mass, b.lightness-t.mass*t.lightness
 	b.openStarts -= max(t.Start-b.began, 0).Seconds()
 	b.openAreas -= t.area
 	sums := b.sums[:]
 	switch {
 	case res.Outcome == Success:
-		b.successes++
+		b.successes += t.mass
 	case res.Outcome == Void || !slow:
 		return
 	default:
@@ -102,11 +105,11 @@ func (bs *bins) finish(now time.Duration, t Ticket, res Result, slow bool) {
 	took := max(now-t.Start, 1).Seconds()
 	bs.mean = cmp.Or(bs.mean, took)
 	bs.mean += (took - bs.mean) / 32
-	b.ended++
-	b.lifeLoads += max(1, (bs.area-t.area)/took)
-	x := math.Sqrt(took / float64(res.Tries))
+	b.ended += t.mass
+	b.lifeLoads += t.mass * max(1, (bs.area-t.area)/took)
+	x := math.Sqrt(took * t.lightness / float64(res.Tries))
 	for k := range sums {
-		sums[k] += x
+		sums[k] += t.mass * x
 		x *= x
 	}
 }

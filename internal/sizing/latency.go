@@ -62,7 +62,7 @@ func (l *latency) bound() int {
 // wake puts the tries that are running in the first bin.
 func (l *latency) wake(now time.Duration, limit int) {
 	n := float64(l.running)
-	first := bin{began: now, firstLoad: int32(l.running), tries: n, open: n, startLoads: n * (n + 1) / 2}
+	first := bin{began: now, firstLoad: int32(l.running), tries: n, open: n, lightness: n, mass: n, startLoads: n * (n + 1) / 2}
 	l.learner = &learner{
 		bins:  bins{list: append(make([]bin, 0, 8), first), first: l.lastBin + 1, load: l.running, seen: now},
 		limit: limit, anchor: float64(limit), woke: now, moved: now, weighed: now, upper: unbounded, enough: unbounded,
@@ -85,6 +85,18 @@ func (l *latency) start(now time.Duration, t *Ticket, limit int) {
 	l.running++
 	if t.bin = l.lastBin + 1; l.learner != nil {
 		l.bins.start(now, t, limit, l.shortest(now))
+	}
+}
+
+// weighTry makes a try's latency count as that of an item of the usual size.
+func (l *latency) weighTry(t *Ticket, lightness, mass float64) {
+	if l.learner == nil {
+		return
+	}
+	if i := t.bin - l.first; i < uint32(len(l.list)) {
+		b := &l.list[i]
+		b.lightness, b.mass = b.lightness+mass*lightness-t.mass*t.lightness, b.mass+mass-t.mass
+		t.lightness, t.mass = lightness, mass
 	}
 }
 

@@ -60,10 +60,11 @@ func (bs *bins) observe(now time.Duration, b *bin, k int, variation float64) (o 
 	p, lifeLoads, lives := powers[k], b.lifeLoads, b.ended
 	roots, plain, tries := b.sums[0], b.sums[1], b.successes
 	open := 0.0
-	if age := (now - b.began).Seconds() - b.openStarts/b.open; b.open > 0 && age > 1e-9 {
-		open = b.open * math.Pow(age, p)
-		lifeLoads, lives = lifeLoads+b.open*max(1, (bs.area-b.openAreas/b.open)/age), lives+b.open
-		roots, plain, tries = roots+b.open*math.Sqrt(age), plain+b.open*age, tries+b.open
+	if age := (now - b.began).Seconds() - b.openStarts/b.open; b.open > 0 && age > 1e-9 && b.mass > 1e-6 {
+		lifeLoads, lives = lifeLoads+b.mass*max(1, (bs.area-b.openAreas/b.open)/age), lives+b.mass
+		age *= max(b.lightness, 0) / b.mass
+		open = b.mass * math.Pow(age, p)
+		roots, plain, tries = roots+b.mass*math.Sqrt(age), plain+b.mass*age, tries+b.mass
 	}
 	exposure := b.sums[k] + b.wasted[k] + open
 	if b.successes == 0 && (exposure == 0 || math.Pow(exposure/lives, 1/p) < bs.latest) {
@@ -83,7 +84,7 @@ func (bs *bins) observe(now time.Duration, b *bin, k int, variation float64) (o 
 	if tries > 1 {
 		o.uneven = tries * (plain*tries/(roots*roots) - 1)
 	}
-	if b.successes > b.open {
+	if b.successes > b.mass {
 		bs.latest = math.Exp(o.latency)
 	}
 	return o, true

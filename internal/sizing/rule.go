@@ -38,13 +38,29 @@ const (
 	Timeout // ended by a deadline, of which it may have had only the rest
 )
 
+// A Scope is which bounds a Rule keeps.
+type Scope uint8
+
+// The scopes.
+const (
+	Whole      Scope = iota
+	Downstream       // latency and refusals
+	Host             // processors and memory
+)
+
+// fewForKey is the limit of a Downstream rule until an item has had to wait. So far it need not learn anything.
+const fewForKey = 4
+
 // A Ticket ties the end of a try to its start.
 type Ticket struct {
-	Start time.Duration
-	area  float64 // bins.area at that time
-	bin   uint32  // 0: it is in none
-	load  int32   // tries in flight at that time, this one included
-	known int32   // the highest load that the downstream was known to take by then
+	Start     time.Duration
+	area      float64 // bins.area at that time
+	size      int64   // -1 if unknown
+	lightness float64 // one over the item's weight
+	mass      float64 // how much it counts
+	bin       uint32  // 0: it is in none
+	load      int32   // tries in flight at that time, this one included
+	known     int32   // the highest load that the downstream was known to take by then
 }
 
 // A Result is the end of a try, or of a run of quick successes timed together.
@@ -60,12 +76,16 @@ type Result struct {
 // A Rule finds the fewest places that give about the highest rate of successes.
 // It is not safe for concurrent use.
 type Rule struct {
+	Scope Scope // set before Init
+
 	min, max, limit int
 
 	latency    latency
 	refusals   refusals
 	processors processors
 	memory     memory
+	sizes      *sizes    // nil until an item has had one
+	rested     int       // the limit as of the last Rest
 	saved      *refusals // as of the last Checkpoint
 
 	usual    time.Duration // the mean time of a success, lately; 0: none yet
@@ -77,7 +97,9 @@ type Rule struct {
 // Init makes the zero Rule stay within lo and hi, on a host with so many processors.
 func (r *Rule) Init(lo, hi, procs int) {
 	r.min, r.max, r.processors.count = lo, hi, procs
-	r.refusals = newRefusals()
+	if r.refusals = newRefusals(); r.Scope == Downstream {
+		r.processors.count = fewForKey
+	}
 	r.settle()
 }
 
@@ -108,7 +130,7 @@ func (r *Rule) settle() {
 
 // Start records that a try begins, making inFlight in all.
 func (r *Rule) Start(now time.Duration, inFlight int) Ticket {
-	t := Ticket{Start: now, load: int32(min(inFlight, unbounded))}
+	t := Ticket{Start: now, size: -1, lightness: 1, mass: 1, load: int32(min(inFlight, unbounded))}
 	if r.Fixed() {
 		return t
 	}
@@ -129,6 +151,29 @@ func (r *Rule) Restart(now time.Duration, inFlight int) Ticket {
 	return r.Start(now, inFlight)
 }
 
+// Weigh gives the size of a try that has just started.
+func (r *Rule) Weigh(t *Ticket, size int64) {
+	if r.Fixed() || r.Scope == Host {
+		return
+	}
+	if r.sizes == nil {
+		r.sizes = newSizes()
+	}
+	t.size = size
+	weight, mass := r.sizes.weigh(size)
+	r.latency.weighTry(t, 1/weight, mass)
+}
+
+// Rest frees what latency has shown, while no try runs. The limit returns when an item has to wait.
+func (r *Rule) Rest() {
+	if r.processors.spare {
+		r.rested, r.processors.spare, r.processors.count = r.latency.bound(), false, min(r.latency.bound(), fewForKey)
+	}
+	r.latency.sleep()
+	r.sizes, r.saved = nil, nil
+	r.settle()
+}
+
 // Finish records the end of what Start began, and may change the limit.
 func (r *Rule) Finish(now time.Duration, t Ticket, res Result) {
 	took := max(now-t.Start, 1) / time.Duration(res.Tries)
@@ -145,11 +190,16 @@ func (r *Rule) Finish(now time.Duration, t Ticket, res Result) {
 	r.slowest = max(took, r.slowest-r.slowest/100)
 	switch res.Outcome {
 	case Success:
+		if r.sizes != nil && t.size >= 0 {
+			r.sizes.see(t.size, took.Seconds())
+		}
 		r.usual = cmp.Or(r.usual, took)
 		r.usual += (took - r.usual) / 16
 		r.refusals.succeeded(now, t, res)
 	case Failure:
-		r.refusals.failed(now, t, res, r.usual)
+		if r.Scope != Host {
+			r.refusals.failed(now, t, res, r.usual)
+		}
 	case Refusal:
 		r.refusals.refuse(now, t, res, r.usual)
 	}
@@ -175,14 +225,16 @@ func (r *Rule) Checkpoint() {
 // Rollback forgets what errors have shown since Checkpoint. A downstream that is
 // closed for a time says nothing about how much it takes.
 func (r *Rule) Rollback() {
-	if !r.Fixed() {
+	if !r.Fixed() && r.saved != nil {
 		r.refusals = *r.saved
 		r.settle()
 	}
 }
 
 // Curious reports whether it is time for another call of See.
-func (r *Rule) Curious(now time.Duration) bool { return !r.Fixed() && r.processors.due(now) }
+func (r *Rule) Curious(now time.Duration) bool {
+	return !r.Fixed() && r.Scope != Downstream && r.processors.due(now)
+}
 
 // See takes in the state of the process, while inFlight tries hold a place.
 func (r *Rule) See(now time.Duration, s Sight, inFlight int) {
@@ -199,15 +251,16 @@ func (r *Rule) See(now time.Duration, s Sight, inFlight int) {
 // Blocked reports that the tries in flight leave processors idle while items wait.
 func (r *Rule) Blocked(now time.Duration) {
 	if r.Cold() {
-		r.wake(now, Wave)
+		r.wake(now, cmp.Or(r.rested, Wave))
 		r.settle()
 	}
 }
 
 // wake hands over from the processors to latency, which starts at the given limit.
 func (r *Rule) wake(now time.Duration, limit int) {
-	r.processors.release()
-	r.latency.wake(now, max(limit, r.limit))
+	if r.processors.release(); r.Scope != Host {
+		r.latency.wake(now, max(limit, r.limit))
+	}
 }
 
 // StallsAt is when Stalled will act if nothing finishes first.
@@ -261,6 +314,8 @@ func (r *Rule) Reason() string {
 		return r.refusals.reason()
 	case !r.processors.spare:
 		return r.processors.reason()
+	case r.Scope == Host:
+		return "each key has a limit of its own"
 	}
 	return r.latency.reason(r.limit, r.max)
 }

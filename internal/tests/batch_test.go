@@ -65,7 +65,7 @@ func TestBatchStopsItsSource(t *testing.T) {
 
 		got, err = gather(stopAfter(t, time.Second), stride.Batch(thenBlock(3), 2, maxWait), 9)
 		wantErr(t, err, errStopped)
-		wantList(t, "batches before a cancellation", got, [][]int{{0, 1}})
+		wantList(t, "batches before a cancellation", got, [][]int{{0, 1}, {2}})
 	})
 }
 
