@@ -1,0 +1,117 @@
+package pool_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stride-go/stride/internal/engine"
+	"github.com/stride-go/stride/internal/pool"
+)
+
+func want[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+var errCause = errors.New("cause")
+
+func open(workers, buffer int) *pool.Pool {
+	p := new(pool.Pool)
+	p.Init(&engine.Config{Min: workers, Max: workers, Buffer: buffer})
+	return p
+}
+
+func async(ctx context.Context, p *pool.Pool, fn func(context.Context) (int, error)) *pool.Future[int] {
+	f := new(pool.Future[int])
+	f.Start(ctx, p, fn)
+	return f
+}
+
+func second(context.Context) error { time.Sleep(time.Second); return nil }
+
+func untilDone(ctx context.Context) (int, error) { <-ctx.Done(); return 0, context.Cause(ctx) }
+
+func TestSubmitFindsRoomWaitsForItOrIsRefused(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p, ctx, start := open(1, 0), t.Context(), time.Now()
+		want(t, "with room", p.Submit(ctx, second, false), nil)
+		want(t, "when full", p.Submit(ctx, second, false), pool.ErrFull)
+		want(t, "waiting", p.Submit(ctx, second, true), nil)
+		want(t, "Shutdown", p.Shutdown(ctx), nil)
+		want(t, "took", time.Since(start), 2*time.Second)
+		want(t, "when closed", p.Submit(ctx, second, true), pool.ErrClosed)
+		want(t, "succeeded", p.Stats().Succeeded, 2)
+	})
+}
+
+// Tasks without values get their contexts from blocks, so this runs through several.
+func TestOnlyTheRunningTasksContextGoesPastTheBuffer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p, left := open(1, 0), 1000
+		var previous context.Context
+		var next func(context.Context) error
+		next = func(ctx context.Context) error {
+			if previous != nil {
+				want(t, "with the last task's context", p.Submit(previous, second, true), pool.ErrClosed)
+			} else {
+				time.Sleep(time.Second) // Shutdown begins meanwhile.
+			}
+			if previous, left = ctx, left-1; left > 0 {
+				want(t, "with its own", p.Submit(ctx, next, true), nil)
+			}
+			return nil
+		}
+		want(t, "Submit", p.Submit(context.Background(), next, true), nil)
+		want(t, "Shutdown", p.Shutdown(t.Context()), nil)
+		want(t, "tasks left", left, 0)
+	})
+}
+
+func TestFuturesThatShareAContextAllHearOfItsEndOrThePools(t *testing.T) {
+	for _, forced := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			p := open(3, 0)
+			ctx, cancel := context.WithCancelCause(t.Context())
+			defer cancel(nil)
+			futures := []*pool.Future[int]{async(ctx, p, untilDone), async(ctx, p, untilDone)}
+			async(ctx, p, func(context.Context) (int, error) { return 0, nil }) // Its end must not cut the others off.
+			if synctest.Wait(); forced {
+				over, end := context.WithCancelCause(t.Context())
+				end(errCause)
+				want(t, "forced Shutdown", p.Shutdown(over), errCause)
+			} else {
+				cancel(errCause)
+			}
+			for _, f := range futures {
+				_, err := f.Wait(t.Context())
+				want(t, "Wait", err, errCause)
+			}
+			want(t, "Shutdown", p.Shutdown(t.Context()), nil)
+		})
+	}
+}
+
+func TestFuturesNestInOnePlace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := open(1, 0)
+		var depth func(n int) func(context.Context) (int, error)
+		depth = func(n int) func(context.Context) (int, error) {
+			return func(ctx context.Context) (int, error) {
+				if n == 0 {
+					return 0, nil
+				}
+				below, err := async(ctx, p, depth(n-1)).Wait(ctx)
+				return below + 1, err
+			}
+		}
+		got, err := async(t.Context(), p, depth(50)).Wait(t.Context())
+		want(t, "depth", got, 50)
+		want(t, "error", err, nil)
+		want(t, "Shutdown", p.Shutdown(t.Context()), nil)
+	})
+}
