@@ -35,7 +35,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",
 		RequireExplicitExec: true,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "json": checkJSON},
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "json": checkJSON, "shell": shell},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("GORACE", noExitPause)
 			return nil
@@ -46,9 +46,17 @@ func TestScripts(t *testing.T) {
 // exits STATUS CMD [ARG...] is exec for a command that must fail with that status.
 func exits(ts *testscript.TestScript, _ bool, args []string) {
 	err := ts.Exec(args[1], args[2:]...)
-	if code, _ := child.ExitCode(err); strconv.Itoa(code) != args[0] {
+	if code, exited := child.ExitCode(err); !exited || strconv.Itoa(code) != args[0] {
 		ts.Fatalf("want exit status %s, got %v", args[0], err)
 	}
+}
+
+// shell [STATUS] SCRIPT is exec, or exits, for sh -c.
+func shell(ts *testscript.TestScript, _ bool, args []string) {
+	if len(args) == 1 {
+		args = []string{"0", args[0]}
+	}
+	exits(ts, false, []string{args[0], "sh", "-c", args[1]})
 }
 
 // json PATH REGEXP matches a value, such as points.0.workers, of the JSON on standard output.

@@ -198,7 +198,9 @@ func (b *batch) options() []stride.Option {
 	if b.Gap > 0 {
 		opts = append(opts, stride.Rate(&pacer{gap: b.Gap}))
 	}
-	//PERKEY
+	if b.PerHost != nil {
+		opts = append(opts, stride.PerKey(func(j *job) string { return j.host }, *b.PerHost))
+	}
 	return opts
 }
 

@@ -65,8 +65,9 @@ func (c Command) Run(ctx context.Context) (cpu time.Duration, err error) {
 	close(ended)
 	if !spare() {
 		<-stopped
-		err = context.Cause(ctx)
+		return cpu, context.Cause(ctx)
 	}
+	p.recycle()
 	return cpu, err
 }
 

@@ -12,3 +12,7 @@ func newPipe(keep int) (ours *os.File, theirs end, err error) {
 	ends[readEnd], ends[writeEnd], err = os.Pipe()
 	return ends[keep], ends[1-keep], err
 }
+
+func usedPipe() (*os.File, end, bool) { return nil, nil, false }
+
+func keepPipe(f *os.File) { f.Close() }

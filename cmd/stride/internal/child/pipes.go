@@ -15,7 +15,8 @@ type pipes struct {
 	fail    context.CancelCauseFunc
 	writing atomic.Int32 // calls of a writer that are under way
 
-	ours    []*os.File
+	input   *os.File // may be nil
+	outputs []*os.File
 	theirs  []end
 	drains  []func()
 	feeding sync.WaitGroup
@@ -49,33 +50,39 @@ func (p *pipes) from(src io.Reader) (r end, err error) {
 	if f, ok := src.(*os.File); ok {
 		return endOf(f), nil
 	}
-	w, r, err := p.add(writeEnd)
-	if err != nil {
+	if p.input, r, err = newPipe(writeEnd); err != nil {
 		return r, err
 	}
+	p.theirs = append(p.theirs, r)
 	p.feeding.Go(func() {
-		defer w.Close()
-		_, _ = io.Copy(w, src) // It fails only if the command has read all that it wants.
+		defer p.input.Close()
+		_, _ = io.Copy(p.input, src) // It fails only if the command has read all that it wants.
 	})
 	return r, nil
 }
 
 func (p *pipes) to(dst io.Writer) (end, error) {
-	r, w, err := p.add(readEnd)
-	if err != nil {
-		return w, err
+	r, w, ok := usedPipe()
+	if !ok {
+		var err error
+		if r, w, err = newPipe(readEnd); err != nil {
+			return w, err
+		}
 	}
+	p.outputs, p.theirs = append(p.outputs, r), append(p.theirs, w)
 	p.drains = append(p.drains, func() {
 		buf := copyBuffers.Get()
 		defer copyBuffers.Put(buf)
 		for {
 			n, err := r.Read(buf)
-			if err != nil {
+			if err == io.EOF {
 				return
+			} else if err == nil {
+				p.writing.Add(1)
+				_, err = dst.Write(buf[:n])
+				p.writing.Add(-1)
 			}
-			p.writing.Add(1)
-			_, err = dst.Write(buf[:n])
-			if p.writing.Add(-1); err != nil {
+			if err != nil {
 				p.fail(err)
 				return
 			}
@@ -86,13 +93,6 @@ func (p *pipes) to(dst io.Writer) (end, error) {
 
 // The ends of a pipe, in the system's order.
 const readEnd, writeEnd = 0, 1
-
-func (p *pipes) add(keep int) (ours *os.File, theirs end, err error) {
-	if ours, theirs, err = newPipe(keep); err == nil {
-		p.ours, p.theirs = append(p.ours, ours), append(p.theirs, theirs)
-	}
-	return ours, theirs, err
-}
 
 // copy returns when the output is closed, or abandoned.
 func (p *pipes) copy() {
@@ -112,12 +112,22 @@ func (p *pipes) closeTheirs() {
 
 // abandon ends the copying, although a process that left the group may still hold a pipe.
 func (p *pipes) abandon() {
-	for _, f := range p.ours {
+	for _, f := range p.outputs {
 		f.Close()
 	}
 }
 
+// recycle gives up the outputs, which must have been read to their end.
+func (p *pipes) recycle() {
+	for _, f := range p.outputs {
+		keepPipe(f)
+	}
+	p.outputs = nil
+}
+
 func (p *pipes) close() {
-	p.abandon()
-	p.feeding.Wait()
+	if p.abandon(); p.input != nil {
+		p.input.Close()
+		p.feeding.Wait()
+	}
 }

@@ -2,7 +2,10 @@
 
 package child
 
-import "syscall"
+import (
+	"os"
+	"syscall"
+)
 
 // Only Linux can end a group when this process is killed.
 
@@ -21,3 +24,7 @@ func privatePipe(fds []int) error {
 	}
 	return err
 }
+
+func usedPipe() (*os.File, end, bool) { return nil, 0, false }
+
+func keepPipe(f *os.File) { f.Close() }

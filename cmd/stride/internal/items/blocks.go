@@ -26,7 +26,7 @@ func Blocks(r io.Reader, size int, end byte) List {
 			}
 		}
 		for ; ; it.Index, it.number = it.Index+1, it.number+1 {
-			fill(size)
+			fill(size + 1) // The last byte shows whether this is the end.
 			seen := min(size, len(buf))
 			cut := bytes.LastIndexByte(buf[:seen], end) + 1
 			if err == io.EOF && len(buf) <= size {

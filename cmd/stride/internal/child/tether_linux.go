@@ -1,7 +1,6 @@
 package child
 
 import (
-	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -15,10 +14,7 @@ func dieWithParent(attr *syscall.SysProcAttr) { attr.Pdeathsig = syscall.SIGKILL
 // so however this process dies, the group that owns them dies with it.
 type line [2]int
 
-var spareLines struct {
-	sync.Mutex
-	lines []line
-}
+var spareLines spares[line]
 
 // tether makes a process group die with this process, until release is called.
 func tether(group int) (release func()) {
@@ -29,17 +25,12 @@ func tether(group int) (release func()) {
 	l.set(unix.F_SETOWN, -group)
 	return func() {
 		l.set(unix.F_SETOWN, 0)
-		spareLines.Lock()
-		defer spareLines.Unlock()
-		spareLines.lines = append(spareLines.lines, l)
+		spareLines.put(l)
 	}
 }
 
 func takeLine() (l line, ok bool) {
-	spareLines.Lock()
-	defer spareLines.Unlock()
-	if last := len(spareLines.lines) - 1; last >= 0 {
-		l, spareLines.lines = spareLines.lines[last], spareLines.lines[:last]
+	if l, ok = spareLines.get(); ok {
 		return l, true
 	}
 	if privatePipe(l[:]) != nil {
@@ -58,6 +49,3 @@ func (l line) set(command, value int) {
 		_, _ = unix.FcntlInt(uintptr(fd), command, value)
 	}
 }
-
-// privatePipe makes a pipe that no command inherits.
-func privatePipe(fds []int) error { return unix.Pipe2(fds, unix.O_CLOEXEC) }

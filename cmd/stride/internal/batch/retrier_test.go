@@ -1,0 +1,137 @@
+package batch
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stride-go/stride"
+)
+
+const busyStatus = 22
+
+// simulate runs n jobs as a batch does, in virtual time. serve reports whether a try succeeds.
+func simulate(t *testing.T, o Options, n int, serve func(j *job) bool) (jobs []*job, lastSuccess, took time.Duration) {
+	synctest.Test(t, func(t *testing.T) {
+		o.OverloadedExit = busyStatus
+		r, began := &retrier{Options: &o}, time.Now()
+		for i := range n {
+			jobs = append(jobs, &job{index: i})
+		}
+		opts := append(r.options(), stride.KeepGoing(), stride.Unordered(), stride.Buffer(ahead), stride.MaxWorkers(32))
+		for j := range stride.Stream(t.Context(), stride.FromSlice(jobs), func(_ context.Context, j *job) (*job, error) {
+			j.tries++
+			if j.began, j.err = time.Now(), nil; !serve(j) {
+				j.exit, j.err = new(busyStatus), errors.New("busy")
+			}
+			return j, r.judge(j)
+		}, opts...) {
+			if took = time.Since(began); j.err == nil {
+				lastSuccess = took
+			}
+		}
+	})
+	return jobs, lastSuccess, took
+}
+
+func failures(jobs []*job) (n int) {
+	for _, j := range jobs {
+		if j.err != nil {
+			n++
+		}
+	}
+	return n
+}
+
+func TestInAnOutageEachItemKeepsItsSchedule(t *testing.T) {
+	for _, served := range []int{0, 50} {
+		jobs, _, took := simulate(t, Options{}, served+40, func(j *job) bool {
+			time.Sleep(time.Millisecond)
+			return j.index < served
+		})
+		for _, j := range jobs[served:] {
+			if j.tries != 1+busyRetries {
+				t.Errorf("after %d successes, item %d had %d tries", served, j.index, j.tries)
+			}
+		}
+		if t.Log(took); took > 6*time.Second {
+			t.Errorf("after %d successes, it took %v", served, took)
+		}
+	}
+}
+
+func TestItemsThatAreAlwaysBusyDoNotSlowTheRest(t *testing.T) {
+	run := func(every int) time.Duration {
+		_, last, _ := simulate(t, Options{}, 5000, func(j *job) bool {
+			time.Sleep(50 * time.Millisecond)
+			return j.index%every != every-1
+		})
+		return last
+	}
+	clean := run(1e6)
+	for _, every := range []int{1000, 100, 20} {
+		tries := 1 + float64(busyRetries)/float64(every)
+		got := run(every)
+		if t.Log(every, got, clean); got.Seconds() > 1.5*tries*clean.Seconds() {
+			t.Errorf("with one in %d the rest took %v, and with none %v", every, got, clean)
+		}
+	}
+}
+
+func TestBusyMeansFewerAtOnce(t *testing.T) {
+	for _, service := range []time.Duration{20 * time.Millisecond, time.Second} {
+		var running, refused atomic.Int32
+		jobs, _, took := simulate(t, Options{}, 1000, func(*job) bool {
+			if running.Add(1) > 4 {
+				running.Add(-1)
+				refused.Add(1)
+				time.Sleep(2 * time.Millisecond)
+				return false
+			}
+			time.Sleep(service)
+			running.Add(-1)
+			return true
+		})
+		if t.Log(took, failures(jobs), refused.Load()); failures(jobs) > 0 || refused.Load() > 500 {
+			t.Errorf("with jobs of %v, %d failed and %d tries were refused", service, failures(jobs), refused.Load())
+		}
+	}
+}
+
+func TestPatienceOutlastsAnOutage(t *testing.T) {
+	jobs, _, took := simulate(t, Options{Patience: time.Minute}, 100, func(*job) bool {
+		time.Sleep(time.Millisecond)
+		return time.Now().Sub(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)) > 30*time.Second
+	})
+	if failures(jobs) > 0 || took < 30*time.Second {
+		t.Errorf("%d failed in %v", failures(jobs), took)
+	}
+}
+
+func TestThePacerSavesNothingUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := pacer{gap: time.Second}
+		for range 2 {
+			began := time.Now()
+			for range 4 {
+				_ = p.Wait(t.Context())
+			}
+			if took := time.Since(began); took != 3*time.Second {
+				t.Errorf("four starts took %v", took)
+			}
+			time.Sleep(time.Hour)
+		}
+	})
+}
+
+func TestProgressGivesTheTimeLeft(t *testing.T) {
+	l := ledger{succeeded: 24, failed: 1, itemsDone: 25}
+	l.total.Store(100)
+	const want = "25 of 100 done (1 failed), 2.5/s, 30s left, limit 4: why"
+	if got := l.progress(stride.Stats{Throughput: 2.5, Limit: 4, Reason: "why"}, 10*time.Second); got != want {
+		t.Errorf("got %q", got)
+	}
+}

@@ -1,0 +1,105 @@
+package items
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"pgregory.net/rapid"
+)
+
+func rowsOf(r io.Reader) (got []string) {
+	table := Table{Header: true, Bind: func(names []string) (int, error) {
+		if names[0] != "name" {
+			return 0, errors.New("no name")
+		}
+		return 2, nil
+	}}
+	for it, err := range table.Rows(r) {
+		if err != nil {
+			return append(got, err.Error())
+		}
+		got = append(got, strings.Join(it.Columns[:2], "|"))
+	}
+	return got
+}
+
+func TestTablesAsTheyAreSaved(t *testing.T) {
+	for name, text := range map[string]string{
+		"plain":                "name,n\n\"a\nb\",\"1,5\"\n",
+		"BOM and CRLF":         "\ufeff\"name\",n\r\n\"a\r\nb\",\"1,5\"\r\n",
+		"CR":                   "name,n\r\"a\rb\",\"1,5\"",
+		"semicolons":           "name;n, in all\n\"a\nb\";1,5\n",
+		"tabs":                 "name\tn\n\"a\nb\"\t1,5\n",
+		"a hint":               "sep=|\nname|n\n\"a\nb\"|1,5\n",
+		"empty rows and cells": "\n;;\nname;n;\n;;\n\"a\nb\";1,5;;\n \n",
+	} {
+		if got := rowsOf(iotest.OneByteReader(strings.NewReader(text))); !slices.Equal(got, []string{"a\nb|1,5"}) {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestABadRowIsNamedAfterTheGoodOnes(t *testing.T) {
+	for want, rest := range map[string]io.Reader{
+		"line 3 has no column 2":       strings.NewReader("b\n"),
+		"line 3 has 3 columns":         strings.NewReader("b,1,5\n"),
+		"line 3 holds a NUL":           strings.NewReader("b,\x00\n"),
+		"line 3 has a stray or unclos": io.MultiReader(strings.NewReader(`b,"`), endless{}),
+		"line 3 is longer than":        io.MultiReader(strings.NewReader("b,"), endless{}),
+	} {
+		if got := rowsOf(io.MultiReader(strings.NewReader("name,n\na,1\n"), rest)); len(got) != 2 || !strings.HasPrefix(got[1], want) {
+			t.Errorf("got %.80q, want %q", got, want)
+		}
+	}
+}
+
+func TestBlocksAreTheInputCutAtLineEnds(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text, size := rapid.StringMatching(`[ab\n]{0,40}`).Draw(t, "text"), rapid.IntRange(1, 12).Draw(t, "size")
+		var want []string
+		for line := range strings.Lines(text) {
+			if last := len(want) - 1; last >= 0 && len(want[last]+line) <= size {
+				want[last] += line
+			} else {
+				want = append(want, line)
+			}
+		}
+		for _, r := range []io.Reader{strings.NewReader(text), iotest.OneByteReader(strings.NewReader(text)), iotest.DataErrReader(strings.NewReader(text))} {
+			var got []string
+			for it := range Blocks(r, size, '\n') {
+				got = append(got, it.Text)
+			}
+			if !slices.Equal(got, want) {
+				t.Fatalf("got %q, want %q", got, want)
+			}
+		}
+	})
+}
+
+func TestGroupsKeepEveryItemAndTheirBounds(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		texts := rapid.SliceOfN(rapid.StringMatching(`[a-z]{1,9}`), 0, 60).Draw(t, "texts")
+		g := Grouping{
+			Most: rapid.IntRange(0, 5).Draw(t, "most"), Room: rapid.IntRange(1, 40).Draw(t, "room"),
+			Workers: rapid.IntRange(1, 5).Draw(t, "workers"), Size: func(it *Item) int { return len(it.Text) },
+		}
+		var got []string
+		groups := 0
+		for group := range g.Groups(Lines(strings.NewReader(strings.Join(texts, "\n")))) {
+			size := 0
+			for _, it := range group {
+				got, size = append(got, it.Text), size+len(it.Text)
+			}
+			if groups++; size == 0 || len(group) > 1 && size > g.Room || g.Most > 0 && len(group) > g.Most {
+				t.Fatalf("a group has %d items and %d bytes", len(group), size)
+			}
+		}
+		if !slices.Equal(got, texts) || groups < min(g.Workers, len(texts)) {
+			t.Fatalf("got %q in %d groups", got, groups)
+		}
+	})
+}
