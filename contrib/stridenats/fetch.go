@@ -27,15 +27,24 @@ const (
 	lateness = 500 * time.Millisecond
 	// errorPause spaces the requests while they fail.
 	errorPause = 250 * time.Millisecond
+
+	// When deadAfter messages in a row have failed with a refusal, one is fetched in each
+	// deadPause. At full speed a dead downstream would use up the whole queue's deliveries.
+	deadAfter = 3
+	deadPause = time.Second
 )
 
 var errNoAnswer = errors.New("no answer from the server")
 
 // fetchAll passes messages to take until ctx is done or the consumer is out of reach for good.
 func (r *run) fetchAll(ctx context.Context, take func(jetstream.Msg)) error {
+	var last time.Time // when a request last ended
 	for ctx.Err() == nil {
 		all, waiting := r.held.counts()
 		n := wanted(r.Limiter.Stats(), all, waiting)
+		if n == 0 && waiting < mostAhead && !r.held.anyUntried() {
+			n = 1 // Only a new message can show whether the downstream refuses more than these.
+		}
 		if n == 0 {
 			// At least one message is held, so a change will come.
 			select {
@@ -44,8 +53,17 @@ func (r *run) fetchAll(ctx context.Context, take func(jetstream.Msg)) error {
 			}
 			continue
 		}
+		if r.refused.Load() >= deadAfter {
+			if left := deadPause - time.Since(last); left > 0 {
+				sleep(ctx, left, r.held.changed)
+				continue
+			}
+			n = 1
+		}
 		err := r.fetch(n, take)
-		if err == nil {
+		last = time.Now()
+		// A worker that has lost a priority group's pin stands by with its next request.
+		if err == nil || errors.Is(err, jetstream.ErrPinIDMismatch) {
 			continue
 		}
 		err = fmt.Errorf("stridenats: fetching: %w", err)
@@ -53,12 +71,10 @@ func (r *run) fetchAll(ctx context.Context, take func(jetstream.Msg)) error {
 			return err
 		}
 		r.report(err)
-		select {
-		case <-time.After(errorPause):
-		case <-ctx.Done():
+		if !sleep(ctx, errorPause, nil) {
 			return nil
 		}
-		// To a fetch, a consumer that is gone can look like a server that is away.
+		// To a fetch, a consumer that is gone or changed can look like a server that is away.
 		if r.JetStream.Conn().IsConnected() {
 			if _, err := r.lookUp(ctx); errors.Is(err, jetstream.ErrConsumerNotFound) || errors.Is(err, jetstream.ErrStreamNotFound) {
 				return err
@@ -83,15 +99,19 @@ func wanted(s stride.Stats, held, waiting int) int {
 
 // fetch makes one request, and passes on each message as it arrives.
 func (r *run) fetch(n int, take func(jetstream.Msg)) error {
-	wait := fetchWait
-	if most := r.config.MaxRequestExpires; most > 0 {
+	config, wait := r.config.Load(), fetchWait
+	if most := config.MaxRequestExpires; most > 0 {
 		wait = min(wait, most)
 	}
-	if most := r.config.MaxRequestBatch; most > 0 {
+	if most := config.MaxRequestBatch; most > 0 {
 		n = min(n, most)
 	}
+	opts := []jetstream.FetchOpt{jetstream.FetchMaxWait(wait)}
+	if groups := config.PriorityGroups; len(groups) > 0 {
+		opts = append(opts, jetstream.FetchPriorityGroup(groups[0]))
+	}
 	start := time.Now()
-	batch, err := r.consumer.Fetch(n, jetstream.FetchMaxWait(wait))
+	batch, err := r.consumer.Fetch(n, opts...)
 	if err != nil {
 		return err
 	}

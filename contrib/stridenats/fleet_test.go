@@ -220,8 +220,9 @@ func share(t testing.TB, n int, config jetstream.ConsumerConfig, refuses bool) (
 func TestProcessesTogetherBackOffFromRefusals(t *testing.T) {
 	t.Parallel()
 	d, _ := share(t, 3000, jetstream.ConsumerConfig{}, true)
-	if _, refused := d.settled(); refused > 0.4 {
-		t.Errorf("%.0f%% of the calls were refused", 100*refused)
+	_, refused := d.settled()
+	if t.Logf("%.0f%% of the calls were refused", 100*refused); refused > 0.4 {
+		t.Error("that is too many")
 	}
 }
 

@@ -2,6 +2,7 @@ package stridenats
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -10,8 +11,17 @@ import (
 // A delivery is a message that has been fetched and not yet answered.
 type delivery struct {
 	msg     jetstream.Msg
-	running bool // its handler is; under held.mu
-	old     bool // keepAlive has seen it before; under held.mu
+	id      messageID
+	number  atomic.Int64 // of the message's latest delivery to this run, counted from 1
+	running bool         // its handler is; under held.mu
+	tried   bool         // its handler has been; under held.mu
+	old     bool         // extend has seen it before; under held.mu
+}
+
+// A messageID has a time, since a stream that is made anew repeats its sequence numbers.
+type messageID struct {
+	sequence uint64
+	stored   int64
 }
 
 // held is the set of a run's deliveries.
@@ -27,10 +37,24 @@ func newHeld() *held {
 	return &held{changed: make(chan struct{}, 1), all: make(map[*delivery]struct{})}
 }
 
+// add returns nil for a message that is held already, and came again because it missed its deadline.
 func (h *held) add(msg jetstream.Msg) *delivery {
-	d := &delivery{msg: msg}
+	d, number := &delivery{msg: msg}, int64(1)
+	if meta, err := msg.Metadata(); err == nil {
+		d.id, number = messageID{meta.Sequence.Stream, meta.Timestamp.UnixNano()}, int64(meta.NumDelivered)
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if number > 1 {
+		for earlier := range h.all {
+			// InProgress fails if the handler has asked for this delivery with Nak.
+			if earlier.id == d.id && earlier.msg.InProgress() == nil {
+				earlier.number.Store(number)
+				return nil
+			}
+		}
+	}
+	d.number.Store(number)
 	h.all[d] = struct{}{}
 	return d
 }
@@ -54,7 +78,7 @@ func (h *held) setRunning(d *delivery, running bool) {
 	case !running && d.running:
 		h.running--
 	}
-	d.running = running
+	d.running, d.tried = running, d.tried || running
 	h.notify()
 }
 
@@ -72,35 +96,38 @@ func (h *held) counts() (all, waiting int) {
 	return len(h.all), len(h.all) - h.running
 }
 
-// ackDeadline is the least time that the server waits for an answer.
-func ackDeadline(config jetstream.ConsumerConfig) time.Duration {
+// anyUntried reports whether a delivery waits for its first try.
+func (h *held) anyUntried() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for d := range h.all {
+		if !d.tried {
+			return true
+		}
+	}
+	return false
+}
+
+// extendEvery is a quarter of the least time that the server waits for an answer. It is
+// at most a second, because a lowered AckWait applies at once to the messages that are out.
+func extendEvery(config *jetstream.ConsumerConfig) time.Duration {
 	deadline := config.AckWait
 	for _, d := range config.BackOff {
 		deadline = min(deadline, d)
 	}
-	return deadline
+	return min(max(deadline/4, time.Millisecond), time.Second)
 }
 
-// keepAlive extends the deadlines of running and waiting messages until done is
-// closed. It passes over a message once, so that short tasks cost no traffic,
-// and even so the first extension comes within half of the deadline.
-func (h *held) keepAlive(deadline time.Duration, done <-chan struct{}) {
-	ticker := time.NewTicker(max(deadline/4, time.Millisecond))
-	defer ticker.Stop()
-	for {
-		select {
-		case <-done:
-			return
-		case <-ticker.C:
+// extend renews the deadlines of running and waiting messages. It passes over a
+// message once, so that short tasks cost no traffic.
+func (h *held) extend() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for d := range h.all {
+		if d.old {
+			_ = d.msg.InProgress() // If the connection has failed, fetching says so.
 		}
-		h.mu.Lock()
-		for d := range h.all {
-			if d.old {
-				_ = d.msg.InProgress() // If the connection has failed, fetching says so.
-			}
-			d.old = true
-		}
-		h.mu.Unlock()
+		d.old = true
 	}
 }
 

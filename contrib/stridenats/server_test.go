@@ -2,10 +2,14 @@ package stridenats
 
 import (
 	"context"
-	"net"
+	"encoding/json"
+	"fmt"
+	"math"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -61,33 +65,31 @@ func findServer(t testing.TB) string {
 }
 
 func newQueue(t testing.TB, config jetstream.ConsumerConfig) *queue {
-	q := &queue{t: t, program: findServer(t), dir: t.TempDir()}
-	ln, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	q.port = strconv.Itoa(ln.Addr().(*net.TCPAddr).Port)
-	check(t, ln.Close())
+	q := &queue{t: t, program: findServer(t), dir: t.TempDir(), port: "-1"}
 	q.start()
 	t.Cleanup(q.stop)
 	q.js = q.connect()
-	_, err = q.js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "JOBS", Subjects: []string{"jobs"}, Retention: jetstream.WorkQueuePolicy})
+	_, err := q.js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "JOBS", Subjects: []string{"jobs"}, Retention: jetstream.WorkQueuePolicy})
 	check(t, err)
-	config.Durable = "workers"
-	_, err = q.js.CreateOrUpdateConsumer(t.Context(), "JOBS", config)
-	check(t, err)
+	q.update(config)
 	return q
 }
 
 func (q *queue) url() string { return "nats://127.0.0.1:" + q.port }
 
+// start lets the server choose its first port. One that was found free beforehand
+// might be taken by another test's server, which would then answer in its place.
 func (q *queue) start() {
-	q.server = exec.Command(q.program, "-js", "-a", "127.0.0.1", "-p", q.port, "-sd", q.dir)
+	ports := q.t.TempDir()
+	q.server = exec.Command(q.program, "-js", "-a", "127.0.0.1", "-p", q.port, "-sd", q.dir, "--ports_file_dir", ports)
 	q.server.SysProcAttr = childAttr
 	check(q.t, q.server.Start())
-	eventually(q.t, "the server answers", func() bool {
-		conn, err := nats.Connect(q.url())
-		conn.Close()
-		return err == nil
+	var listens struct{ NATS []string }
+	eventually(q.t, "the server listens", func() bool {
+		text, _ := os.ReadFile(filepath.Join(ports, fmt.Sprintf("%s_%d.ports", filepath.Base(q.program), q.server.Process.Pid)))
+		return json.Unmarshal(text, &listens) == nil
 	})
+	q.port = strings.TrimPrefix(listens.NATS[0], "nats://127.0.0.1:")
 }
 
 func (q *queue) stop() {
@@ -135,10 +137,16 @@ func (q *queue) publish(n int) {
 // awaitStored waits until the stream holds n messages. It drops each one that is acknowledged.
 func (q *queue) awaitStored(n uint64) {
 	q.t.Helper()
-	eventually(q.t, "the stream holds "+strconv.FormatUint(n, 10), func() bool {
-		stream, err := q.js.Stream(q.t.Context(), "JOBS")
-		return err == nil && stream.CachedInfo().State.Msgs == n
-	})
+	for stored := uint64(math.MaxUint64); stored != n; { // A slow machine gets more time while it makes progress.
+		before := stored
+		eventually(q.t, "the stream holds "+strconv.FormatUint(n, 10), func() bool {
+			if stream, err := q.js.Stream(q.t.Context(), "JOBS"); err == nil {
+				stored = stream.CachedInfo().State.Msgs
+			}
+			return stored != before
+		})
+		time.Sleep(10 * time.Millisecond)
+	}
 }
 
 // deliveries is how many the server has made, repeats included.
@@ -146,6 +154,13 @@ func (q *queue) deliveries() int {
 	consumer, err := q.js.Consumer(q.t.Context(), "JOBS", "workers")
 	check(q.t, err)
 	return int(consumer.CachedInfo().Delivered.Consumer)
+}
+
+// update changes the settings of the live consumer.
+func (q *queue) update(config jetstream.ConsumerConfig) {
+	config.Durable = "workers"
+	_, err := q.js.CreateOrUpdateConsumer(q.t.Context(), "JOBS", config)
+	check(q.t, err)
 }
 
 // A running is a call of Run on another goroutine.

@@ -37,6 +37,7 @@ func (r *run) try(ctx context.Context, d *delivery) error {
 	if err := r.Handler(ctx, d.msg); err != nil {
 		return err
 	}
+	r.refused.Store(0)
 	r.held.remove(d)
 	r.checkAnswer(d.msg.Ack())
 	return nil
@@ -45,19 +46,45 @@ func (r *run) try(ctx context.Context, d *delivery) error {
 // fail gives a message back, with a delay. The server keeps to MaxDeliver. Term
 // is not sent on the last delivery, since a work queue would delete the message.
 func (r *run) fail(e *stride.ItemError) {
-	d := e.Item.(*delivery)
-	f := &Failure{Msg: d.msg, Delivery: 1, Err: e.Err}
-	if meta, err := d.msg.Metadata(); err == nil {
-		f.Delivery = int(meta.NumDelivered)
+	d, config := e.Item.(*delivery), r.config.Load()
+	f := &Failure{Msg: d.msg, Delivery: int(d.number.Load()), Err: e.Err}
+	f.Last = config.MaxDeliver > 0 && f.Delivery >= config.MaxDeliver
+	if errors.Is(e.Err, stride.ErrOverloaded) {
+		r.refused.Add(1)
+	} else {
+		r.refused.Store(0)
 	}
-	f.Last = r.config.MaxDeliver > 0 && f.Delivery >= r.config.MaxDeliver
 	r.report(f) // first, so that OnError can still answer for the message itself
 	var delay time.Duration
 	if !f.Last {
 		delay = r.RetryDelay(f.Delivery)
 	}
 	r.held.remove(d)
-	r.checkAnswer(d.msg.NakWithDelay(delay))
+	r.checkAnswer(r.nak(d.msg, delay, backOffExcess(config, f.Delivery)))
+}
+
+// backOffExcess is what the server adds to the delay of a negative acknowledgement.
+// It backdates the message by AckWait, but then waits for the delivery's BackOff.
+func backOffExcess(config *jetstream.ConsumerConfig, delivery int) time.Duration {
+	if len(config.BackOff) == 0 {
+		return 0
+	}
+	return config.BackOff[min(delivery, len(config.BackOff))-1] - config.AckWait
+}
+
+// nak has msg delivered again after delay, by a server that adds excess to what it is told.
+func (r *run) nak(msg jetstream.Msg, delay, excess time.Duration) error {
+	switch {
+	case delay <= 0:
+		return msg.Nak()
+	case delay > excess:
+		return msg.NakWithDelay(delay - excess)
+	}
+	// The server takes a negative delay, but the client sends none.
+	if err := msg.InProgress(); err != nil { // It fails if msg has been answered.
+		return err
+	}
+	return r.JetStream.Conn().Publish(msg.Reply(), fmt.Appendf(nil, `-NAK {"delay": %d}`, delay-excess))
 }
 
 // checkAnswer reports an answer that could not be sent. The message then comes again.

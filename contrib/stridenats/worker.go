@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -24,6 +25,8 @@ const (
 	defaultDrainTimeout = 30 * time.Second
 	// serverTimeout bounds a round trip to the server.
 	serverTimeout = 5 * time.Second
+	// rereadEvery is how often a worker with messages reads the consumer's settings.
+	rereadEvery = time.Second
 )
 
 // ErrDrainTimeout is the cause with which handlers are cancelled when they
@@ -37,7 +40,8 @@ type Worker struct {
 	JetStream jetstream.JetStream
 
 	// Stream and Consumer name a pull consumer that exists and has
-	// [jetstream.AckExplicitPolicy]. Its settings are read when Run starts.
+	// [jetstream.AckExplicitPolicy]. Its settings may change while Run runs. If it
+	// has priority groups, the worker joins the first.
 	Stream, Consumer string
 
 	// Handler does a message's work, and need not acknowledge it. An error or a
@@ -52,8 +56,14 @@ type Worker struct {
 
 	// RetryDelay is how long the server should hold back a message that has failed
 	// on the given delivery, counted from 1. If it is nil, the delay is about a
-	// second, and doubles with each delivery up to about a minute.
+	// second, and doubles with each delivery up to about a minute. The consumer's
+	// BackOff does not add to it.
 	RetryDelay func(delivery int) time.Duration
+
+	// Patience is how long messages are kept while the handler refuses them all, as
+	// for [stride.Patience]. After that, and until a success, a refusal is a failure,
+	// and one message a second is fetched. 0 means two minutes.
+	Patience time.Duration
 
 	// DrainTimeout is how long the fetched messages have to finish once Run's
 	// context is done. 0 means 30 seconds, and a negative one no time.
@@ -79,14 +89,17 @@ func (w *Worker) Run(ctx context.Context) error {
 		return errors.New("stridenats: Worker.JetStream is nil")
 	case w.Handler == nil:
 		return errors.New("stridenats: Worker.Handler is nil")
+	case w.Patience < 0:
+		return errors.New("stridenats: Worker.Patience is negative")
 	}
-	consumer, err := w.lookUp(ctx)
+	r := &run{Worker: *w, held: newHeld()}
+	consumer, err := r.lookUp(ctx)
 	if err != nil {
 		return err
 	}
-	r := &run{Worker: *w, consumer: consumer, config: consumer.CachedInfo().Config, held: newHeld()}
-	if r.config.AckPolicy != jetstream.AckExplicitPolicy {
-		return fmt.Errorf("stridenats: consumer %q has the policy %v, and needs AckExplicit", w.Consumer, r.config.AckPolicy)
+	r.consumer = consumer
+	if policy := r.config.Load().AckPolicy; policy != jetstream.AckExplicitPolicy {
+		return fmt.Errorf("stridenats: consumer %q has the policy %v, and needs AckExplicit", w.Consumer, policy)
 	}
 	if r.Limiter == nil {
 		r.Limiter = new(stride.Limiter)
@@ -107,21 +120,44 @@ func (w *Worker) Run(ctx context.Context) error {
 	return err
 }
 
-func (w *Worker) lookUp(ctx context.Context) (jetstream.Consumer, error) {
+// lookUp finds the consumer, and notes its present settings.
+func (r *run) lookUp(ctx context.Context) (jetstream.Consumer, error) {
 	ctx, cancel := context.WithTimeout(ctx, serverTimeout)
 	defer cancel()
-	consumer, err := w.JetStream.Consumer(ctx, w.Stream, w.Consumer)
+	consumer, err := r.JetStream.Consumer(ctx, r.Stream, r.Consumer)
 	if err != nil {
-		return nil, fmt.Errorf("stridenats: consumer %q of stream %q: %w", w.Consumer, w.Stream, err)
+		return nil, fmt.Errorf("stridenats: consumer %q of stream %q: %w", r.Consumer, r.Stream, err)
 	}
+	r.config.Store(&consumer.CachedInfo().Config)
 	return consumer, nil
+}
+
+// followSettings polls until ctx is done, since the server does not announce a change.
+func (r *run) followSettings(ctx context.Context) {
+	for sleep(ctx, rereadEvery, nil) {
+		if count, _ := r.held.counts(); r.fetched.Swap(false) || count > 0 {
+			_, _ = r.lookUp(ctx) // If the consumer is out of reach, fetching says so.
+		}
+	}
+}
+
+// sleep waits for d, or for a value on wake. It reports whether ctx is still live.
+func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
+	select {
+	case <-time.After(d):
+	case <-wake:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
 }
 
 // A run is the state of one call of Run.
 type run struct {
 	Worker    // with the defaults filled in
 	consumer  jetstream.Consumer
-	config    jetstream.ConsumerConfig
+	config    atomic.Pointer[jetstream.ConsumerConfig]
+	fetched   atomic.Bool  // a message has come since followSettings last looked
+	refused   atomic.Int64 // messages in a row that have failed with a refusal
 	held      *held
 	reporting sync.Mutex // held during OnError
 }
@@ -131,21 +167,24 @@ type run struct {
 func (r *run) consume(ctx context.Context) error {
 	intake, endIntake := context.WithCancel(ctx)
 	work, endWork := context.WithCancelCause(context.WithoutCancel(ctx))
-	finished := make(chan struct{})
+	holding, endHolding := context.WithCancel(context.WithoutCancel(ctx))
 	var background sync.WaitGroup
 	defer func() {
 		endIntake()
-		close(finished)
+		endHolding()
 		background.Wait()
 		endWork(nil)
 	}()
-	background.Go(func() { r.held.keepAlive(ackDeadline(r.config), finished) })
+	background.Go(func() { r.followSettings(holding) })
+	background.Go(func() {
+		for sleep(holding, extendEvery(r.config.Load()), nil) {
+			r.held.extend()
+		}
+	})
 	background.Go(func() {
 		<-intake.Done()
-		select {
-		case <-time.After(r.DrainTimeout):
+		if sleep(holding, r.DrainTimeout, nil) {
 			endWork(ErrDrainTimeout)
-		case <-finished:
 		}
 	})
 
@@ -153,14 +192,19 @@ func (r *run) consume(ctx context.Context) error {
 	source := func(stopped context.Context, yield func(*delivery) bool) error {
 		defer endIntake()
 		defer context.AfterFunc(stopped, endIntake)()
-		fetchErr = r.fetchAll(intake, func(msg jetstream.Msg) { yield(r.held.add(msg)) })
+		fetchErr = r.fetchAll(intake, func(msg jetstream.Msg) {
+			r.fetched.Store(true)
+			if d := r.held.add(msg); d != nil {
+				yield(d)
+			}
+		})
 		return nil
 	}
 	// The source bounds what it fetches, and must not block with messages unread:
 	// hence no Buffer. Failures have gone to OnError, and what is undone is still held.
 	defer r.held.handBack()
 	_ = stride.Consume(work, source, r.try, stride.WithLimiter(r.Limiter), stride.Buffer(math.MaxInt),
-		stride.KeepGoing(), stride.Recover(), stride.OnError(r.fail))
+		stride.Patience(r.Patience), stride.KeepGoing(), stride.Recover(), stride.OnError(r.fail))
 	if count, _ := r.held.counts(); count > 0 {
 		return errors.Join(fetchErr, ErrDrainTimeout)
 	}

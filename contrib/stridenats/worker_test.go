@@ -3,6 +3,7 @@ package stridenats
 import (
 	"context"
 	"errors"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -73,12 +74,15 @@ func TestEachMessageIsHandledOnceWithinTheConsumersLimits(t *testing.T) {
 	}
 }
 
+// The limit starts at GOMAXPROCS. How far it then jumps depends on the machine's
+// load, but it is sure to grow step by step while a message waits.
 func TestBlockedHandlersRaiseTheLimit(t *testing.T) {
 	t.Parallel()
 	q, l := newQueue(t, jetstream.ConsumerConfig{}), newLatch()
-	q.publish(30)
+	n := runtime.GOMAXPROCS(0) + 2
+	q.publish(n)
 	q.run(t.Context(), Worker{Handler: l.handle})
-	l.await(t, 30)
+	l.await(t, int32(n))
 	close(l.open)
 	q.awaitStored(0)
 }
@@ -261,11 +265,12 @@ func TestABadSetupIsNamed(t *testing.T) {
 	_, err = q.js.CreateOrUpdateConsumer(t.Context(), "LOG", jetstream.ConsumerConfig{Durable: "all", AckPolicy: jetstream.AckAllPolicy})
 	check(t, err)
 	for want, w := range map[string]Worker{
-		"JetStream is nil":  {Handler: succeed},
-		"Handler is nil":    {JetStream: q.js},
-		`stream ""`:         {JetStream: q.js, Handler: succeed},
-		`consumer "nobody"`: {JetStream: q.js, Handler: succeed, Stream: "JOBS", Consumer: "nobody"},
-		"needs AckExplicit": {JetStream: q.js, Handler: succeed, Stream: "LOG", Consumer: "all"},
+		"JetStream is nil":     {Handler: succeed},
+		"Handler is nil":       {JetStream: q.js},
+		"Patience is negative": {JetStream: q.js, Handler: succeed, Patience: -1},
+		`stream ""`:            {JetStream: q.js, Handler: succeed},
+		`consumer "nobody"`:    {JetStream: q.js, Handler: succeed, Stream: "JOBS", Consumer: "nobody"},
+		"needs AckExplicit":    {JetStream: q.js, Handler: succeed, Stream: "LOG", Consumer: "all"},
 	} {
 		if err := w.Run(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -303,7 +308,7 @@ func TestDefaultRetryDelayDoublesUpToAMinute(t *testing.T) {
 }
 
 func TestBackOffShortensTheDeadline(t *testing.T) {
-	if d := ackDeadline(jetstream.ConsumerConfig{AckWait: time.Minute, BackOff: []time.Duration{time.Minute, time.Second}}); d != time.Second {
+	if d := extendEvery(&jetstream.ConsumerConfig{AckWait: time.Minute, BackOff: []time.Duration{time.Minute, time.Second}}); d != time.Second/4 {
 		t.Errorf("got %v", d)
 	}
 }
