@@ -67,14 +67,32 @@ func (s session) await(condition string) {
 	}
 }
 
+// start runs the program in the background. finish waits for it to succeed and to print want.
+func start(t *testing.T, url string) (finish func(want string)) {
+	var out strings.Builder
+	cmd := program(t, url)
+	cmd.Stdout, cmd.Stderr = &out, &out
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	return func(want string) {
+		t.Helper()
+		if err := cmd.Wait(); err != nil || !strings.HasSuffix(out.String(), want+"\n") {
+			t.Fatalf("got %q, %v; want %q", &out, err, want)
+		}
+	}
+}
+
+const createUsers = `CREATE TABLE users (id integer PRIMARY KEY, email text, email_key text);
+	INSERT INTO users SELECT n, 'User' || n || '@Example.com' FROM generate_series(1, 30000) AS n`
+
 const allFilled = `NOT EXISTS (SELECT FROM users WHERE email_key IS DISTINCT FROM lower(email))`
 
 // The kill comes at the worst moment: later batches have committed, and an earlier one has not.
 func TestAKillLosesNoRow(t *testing.T) {
 	url := pgtest.New(t, "fsync=off").URL()
 	db, blocker := connect(t, url), connect(t, url)
-	db.exec(`CREATE TABLE users (id integer PRIMARY KEY, email text, email_key text);
-		INSERT INTO users SELECT n, 'User' || n || '@Example.com' FROM generate_series(1, 30000) AS n`)
+	db.exec(createUsers)
 	blocker.exec(`BEGIN; SELECT FROM users WHERE id = 10001 FOR UPDATE`)
 
 	first := program(t, url)
@@ -128,4 +146,76 @@ func TestOddTables(t *testing.T) {
 	if !db.holds(allFilled) {
 		t.Error("rows were missed")
 	}
+}
+
+func TestProgressTables(t *testing.T) {
+	url := pgtest.New(t, "fsync=off", "wal_level=logical").URL()
+	db := connect(t, url)
+	db.exec(createUsers)
+	const keyless = `CREATE TABLE backfill_progress AS SELECT `
+	for _, c := range []struct{ setup, user, want string }{
+		{keyless + `29001::bigint AS resume_at; CREATE ROLE guest LOGIN;
+			GRANT ALL ON SCHEMA public TO guest; GRANT ALL ON users, backfill_progress TO guest`, "guest", "1000 rows filled"},
+		{`CREATE PUBLICATION everything FOR ALL TABLES`, "postgres", "30000 rows filled"},
+		{keyless + `NULL::bigint AS resume_at`, "postgres", "30000 rows filled"},
+		{keyless + `28001::bigint AS resume_at`, "postgres", "2000 rows filled"},
+	} {
+		db.exec(`UPDATE users SET email_key = NULL; DROP TABLE IF EXISTS backfill_progress; ` + c.setup)
+		start(t, url+"&user="+c.user)(c.want)
+		if !db.holds(`(SELECT resume_at = 30000 FROM backfill_progress)`) {
+			t.Errorf("no progress was kept after %s", c.setup)
+		}
+	}
+}
+
+// The server has no connection to spare at first, and then two for a pool of eight.
+func TestAFullServerOnlySlowsTheJob(t *testing.T) {
+	url := pgtest.New(t, "fsync=off", "max_connections=3", "superuser_reserved_connections=0").URL()
+	db := connect(t, url)
+	db.exec(createUsers)
+	others := []session{connect(t, url), connect(t, url)}
+	finish := start(t, url)
+	time.Sleep(time.Second)
+	for _, other := range others {
+		other.conn.Close(t.Context())
+	}
+	finish("30000 rows filled")
+	if !db.holds(allFilled) {
+		t.Error("rows were missed")
+	}
+}
+
+func TestARestartLosesNoRow(t *testing.T) {
+	server := pgtest.New(t, "fsync=off", "max_prepared_transactions=1")
+	db := connect(t, server.URL())
+	db.exec(createUsers)
+	// This lock outlasts the shutdown, so that the job cannot end before it.
+	db.exec(`BEGIN; SELECT FROM users WHERE id = 10001 FOR UPDATE; PREPARE TRANSACTION 'blocker'`)
+	finish := start(t, server.URL())
+	db.await(`EXISTS (SELECT FROM pg_locks WHERE locktype = 'transactionid' AND NOT granted)`)
+	server.Stop()
+	time.Sleep(3 * time.Second) // longer than the tries last without Patience
+	server.Start()
+	db = connect(t, server.URL())
+	db.exec(`ROLLBACK PREPARED 'blocker'`)
+	finish(" rows filled")
+	if !db.holds(allFilled) {
+		t.Error("rows were missed")
+	}
+}
+
+func TestALastingErrorIsNotTriedAgain(t *testing.T) {
+	server := pgtest.New(t, "fsync=off")
+	expect := func(url, want string) {
+		t.Helper()
+		out, err := program(t, url).CombinedOutput()
+		if err == nil || !strings.Contains(string(out), want) || strings.Contains(string(out), "gave up") {
+			t.Errorf("got %q, %v; want %q", out, err, want)
+		}
+	}
+	connect(t, server.URL()).exec(createUsers + `; ALTER TABLE users ADD CHECK (email_key IS NULL)`)
+	expect(server.URL(), "SQLSTATE 23514")
+	expect(server.URL()+"&user=nobody", "SQLSTATE 28000")
+	server.Stop()
+	expect(server.URL(), "connection refused")
 }
