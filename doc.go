@@ -11,7 +11,8 @@
 //
 // # Calls that join
 //
-// [Each], [Map], [Walk], [Consume], [ConsumeByKey], [Stream] and [Pipe] share these rules.
+// [Each], [Map], [Walk], [Graph], [Consume], [ConsumeByKey], [Stream], [Pipe] and a [Sink]
+// share these rules.
 //
 // When a call returns, its tasks, source and callbacks have returned, and all
 // that they did happens before the return. No goroutine or timer is left.
@@ -30,7 +31,11 @@
 // runtime.Goexit is passed on in the same way.
 //
 // Tasks get a context with the values and the deadline of ctx, and run with its
-// pprof labels.
+// pprof labels. They run on reused goroutines, so a task that locks its thread must
+// unlock it, or the next tasks of that goroutine run on the locked thread.
+//
+// A task that returns [Overloaded] is tried again; see [Patience], [Timeout] and [RetryIf].
+// For items that differ, see [Size], [Budget] and [PerKey].
 //
 // # Nesting
 //

@@ -40,11 +40,12 @@ type Gate struct {
 	visitors  []*Place // strangers that were lent one all the same
 	delay     delay
 
-	epoch   time.Time
-	latest  time.Duration // the last reading of the clock
-	paced   time.Duration // no try starts before this: the rule spaces the starts
-	crowded time.Duration // just after an item was last seen to wait
-	watch   watch
+	epoch     time.Time
+	latest    time.Duration // the last reading of the clock
+	paced     time.Duration // no try starts before this: the rule spaces the starts
+	lastStart time.Duration
+	crowded   time.Duration // just after an item was last seen to wait
+	watch     watch
 }
 
 // A User is a call, a pool or one request. It must be used with one gate only.

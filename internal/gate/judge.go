@@ -37,7 +37,8 @@ func (p *Place) Judge(e retry.Ending, h *retry.History, successes int) retry.Ver
 
 	d := &g.downstream
 	refused, calm := e.Outcome == retry.Refused, d.Calm(now)
-	if refused && !d.Refusing() {
+	first := refused && !d.Refusing()
+	if first {
 		g.rule.Checkpoint()
 	}
 	p.started = false
@@ -54,8 +55,12 @@ func (p *Place) Judge(e retry.Ending, h *retry.History, successes int) retry.Ver
 			p.ticket, p.timed = sizing.Ticket{Start: p.ticket.Start}, true
 		}
 		g.measure(now, p, sizing.Result{Outcome: sizing.Refusal, Tries: 1, Doubtful: v.Doubtful, Pause: v.Shut})
-		if g.bell.Add(1); v.Doubtful {
-			g.paced -= g.rule.Gap() // It took nothing from the downstream.
+		g.bell.Add(1)
+		switch gap := g.rule.Gap(); { // It took nothing from the downstream.
+		case v.Doubtful:
+			g.paced -= gap
+		case first && p.ticket.Start == g.lastStart:
+			g.paced = min(g.paced, p.ticket.Start+gap/6) // It can only have been a little early.
 		}
 	case e.Late:
 		g.measure(now, p, sizing.Result{Outcome: sizing.Failure, Tries: 1})

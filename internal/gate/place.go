@@ -154,6 +154,7 @@ func (g *Gate) begin(now time.Duration, p *Place) {
 		g.downstream.Start(now, &p.User.Caller)
 	}
 	if gap := g.rule.Gap(); gap > 0 {
+		g.lastStart = now
 		g.paced = max(min(g.paced, now), now-min(catchUp, 4*gap)) + gap
 	}
 }

@@ -27,6 +27,7 @@ type Downstream struct {
 	successes   uint64
 	lastSuccess time.Duration
 	interval    time.Duration // between successes, lately
+	scarce      bool          // the last success followed a refusal
 	latency     time.Duration // of a success, lately
 	margin      int           // first tries that started and were not refused, less those that were
 	hope        hope
@@ -146,7 +147,11 @@ func (d *Downstream) End(now, start time.Duration, c *Caller, o Outcome, success
 
 func (d *Downstream) succeeded(now, start time.Duration, n int) {
 	took := (now - start) / time.Duration(n)
-	gap := min((now-d.lastSuccess)/time.Duration(n), took+4*d.interval) // One idle spell counts for little.
+	// One idle spell or outage counts for little. Refusals before each success are a slow downstream.
+	gap, scarce := (now-d.lastSuccess)/time.Duration(n), d.probes > 0 && d.scarce
+	if d.scarce = d.probes > 0 && start >= d.began; !scarce {
+		gap = min(gap, took+4*d.interval)
+	}
 	d.successes += uint64(n)
 	weight := time.Duration(min(d.successes, 16))
 	d.interval += (gap - d.interval) / weight

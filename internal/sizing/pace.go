@@ -7,13 +7,15 @@ import (
 
 const (
 	// longestGap is the slowest pace. Slower downstreams must say when to come back.
-	longestGap = time.Second
+	longestGap = 30 * time.Second
 	// margin is how far under the accepted rate a pace begins, in logarithms.
 	margin = 0.06
 	// A pace passes that rate, and risks a refusal, after cycleTries starts or cycleTime.
 	cycleTries, cycleTime = 64, 10 * time.Second
 	// A rate is well founded once it rests on so many tries.
 	foundedTries = 16
+	// After fewestAtPace starts with no refusal, the next pace is at least atPace times the last.
+	fewestAtPace, atPace = 4, 0.85
 )
 
 // A pace spaces the starts. It answers a cap on tries a second, which no number of places
@@ -41,7 +43,12 @@ type window struct {
 // progress is about 1 when the next refusal is due. Little evidence is soon outgrown.
 func (p *pace) progress(now time.Duration) float64 {
 	since := (now - p.last).Seconds()
-	return min(max(p.starts/(min(p.proof, p.cycle())+0.5), since/cycleTime.Seconds()), since/p.lag.Seconds())
+	return min(max(p.starts/(min(p.proof, p.cycle())+0.5), since/p.period()), since/p.lag.Seconds())
+}
+
+// period is cycleTime in seconds, or enough for a few starts at a slow pace.
+func (p *pace) period() float64 {
+	return max(cycleTime.Seconds(), min(p.proof, 16)/max(p.rate, 1/longestGap.Seconds()))
 }
 
 // cycle is longer where many tries leave before a refusal comes back.
@@ -68,7 +75,7 @@ func (p *pace) set(now time.Duration) {
 // count files a refusal, whatever its cause.
 func (p *pace) count(now time.Duration, t Ticket) {
 	for _, w := range [...]*window{&p.older, &p.newer} {
-		if p.lag == 0 || now-p.seen > 3*cycleTime {
+		if p.lag == 0 || (now-p.seen).Seconds() > 3*p.period() {
 			*w = window{began: now}
 		} else if t.Start >= w.began {
 			w.refusals++
@@ -89,8 +96,13 @@ func (p *pace) loosen() { p.starts = 1.5 * min(p.proof, p.cycle()) }
 // slow sets the pace by the last refusal, and returns by how much that lowered a well founded rate, in logarithms.
 func (p *pace) slow(now time.Duration) (fall float64) {
 	before, founded := p.rate, p.gap > 0 && p.proof > foundedTries
+	sinceLast := p.starts
 	p.last, p.starts, p.proof = now, 0, max(0, p.older.starts-p.older.refusals)
 	p.rate = (p.proof + 0.5) / (now - p.older.began + p.lag).Seconds()
+	if p.gap > 0 && sinceLast >= fewestAtPace {
+		// Where no burst is allowed, time that went unused is lost, and the mean rate understates the cap.
+		p.rate = max(p.rate, atPace/p.gap.Seconds())
+	}
 	p.set(now)
 	if !founded || p.proof < p.older.refusals {
 		return 0

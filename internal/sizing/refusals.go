@@ -161,8 +161,8 @@ func (r *refusals) note(now time.Duration, t Ticket, res Result) (within bool) {
 
 func (r *refusals) reason() string {
 	switch {
-	case r.pace.gap == longestGap && r.pace.proof == 0:
-		return "the downstream refuses everything, so trying one a second"
+	case r.pace.gap > 0 && r.pace.rate < 1:
+		return fmt.Sprintf("the downstream takes about %.0f a minute, and refuses more", 60*r.pace.rate)
 	case r.pace.gap > 0:
 		return fmt.Sprintf("the downstream takes about %.0f a second, and refuses more", r.pace.rate)
 	}

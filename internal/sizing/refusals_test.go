@@ -69,3 +69,13 @@ func TestStepsStayShortNearATimeout(t *testing.T) {
 		}
 	}
 }
+
+func TestBadItemsTakeBackTheirWallUnlessItHasHelpedOthers(t *testing.T) {
+	for hopeful, want := range map[bool]int{false: unbounded, true: 10} {
+		r := newRefusals()
+		refuseAbove(&r, 0, Wave, 10)
+		if r.excuse(hopeful); r.bound() != want {
+			t.Errorf("hopeful %v: the bound is %d, want %d", hopeful, r.bound(), want)
+		}
+	}
+}

@@ -107,8 +107,8 @@ func (r *Rule) Init(lo, hi, procs int) {
 func (r *Rule) Limit() int { return r.limit }
 
 // Gap is the least time between two starts. It is 0 unless the downstream
-// seems to cap the requests a second.
-func (r *Rule) Gap() time.Duration { return r.refusals.pace.gap }
+// may cap the requests a second.
+func (r *Rule) Gap() time.Duration { return max(r.refusals.pace.gap, r.refusals.wall.stagger(r.usual)) }
 
 // Fixed reports whether the bounds leave nothing to decide.
 func (r *Rule) Fixed() bool { return r.min == r.max }
@@ -310,7 +310,7 @@ func (r *Rule) Reason() string {
 		return "nothing has finished lately, so growing slowly"
 	case r.memory.bound() <= r.limit:
 		return r.memory.reason()
-	case r.Gap() > 0 || r.refusals.bound() <= r.limit:
+	case r.refusals.pace.gap > 0 || r.refusals.bound() <= r.limit:
 		return r.refusals.reason()
 	case !r.processors.spare:
 		return r.processors.reason()

@@ -101,7 +101,6 @@ func TestReasonSaysWhatWasLearned(t *testing.T) {
 		"does best with about 1[3-9] at once":  func(w *world) stream { w.length = 150 * ms; return w.plain(16, w.thrashing(16)) },
 		"takes about 16 at once":               func(w *world) stream { return w.plain(16, w.refusing(16, Refusal)) },
 		"takes about (4[7-9]|5[0-3]) a second": func(w *world) stream { return w.rateCapped(0.5, true) },
-		"refuses everything":                   func(w *world) stream { return w.plain(1, awayAfter(time.Second, w)) },
 		"keep the processors busy":             streamKinds["computing"],
 		"nothing has finished":                 func(w *world) stream { w.mean = time.Hour; return w.plain(1, w.unbounded) },
 	} {
@@ -110,16 +109,6 @@ func TestReasonSaysWhatWasLearned(t *testing.T) {
 		if got := lastUser(build(w)).Reason(); !regexp.MustCompile(want).MatchString(got) {
 			t.Errorf("the reason is %q, want %q in it", got, want)
 		}
-	}
-}
-
-// awayAfter refuses everything from the given time on.
-func awayAfter(from time.Duration, w *world) answer {
-	return func(now time.Duration, load int) (time.Duration, Outcome) {
-		if now > from {
-			return w.mean / 5, Refusal
-		}
-		return w.unbounded(now, load)
 	}
 }
 

@@ -51,6 +51,15 @@ func (w *wall) hit(now time.Duration, t Ticket, res Result, before int) {
 	w.lag, w.price = now-t.Start, pauseWorth*res.Pause
 }
 
+// stagger is the least time between two starts during a step. A cap on the rate that allows no
+// burst refuses tries that start together, and would pass for a wall at one.
+func (w *wall) stagger(usual time.Duration) time.Duration {
+	if gap := usual * 2 / 3 / time.Duration(max(w.at, 1)); w.step > 0 && !w.fatal && gap > time.Millisecond {
+		return gap
+	}
+	return 0
+}
+
 // doubt brings the next step forward, since an error has come that the wall does not explain.
 func (w *wall) doubt() { w.patience = min(w.patience, leastPatience) }
 
