@@ -24,6 +24,9 @@ import (
 const (
 	// The time between looks is a tenth of the run so far, within these bounds.
 	soonestLook, latestLook = 5 * time.Millisecond, 50 * time.Millisecond
+	// briefLook takes the place of latestLook while jobs end sooner than soonestLook.
+	// Those cannot grow large, and looks would be a good part of what they cost.
+	briefLook = 200 * time.Millisecond
 	// thrift is the least time between looks, in what a look takes at best.
 	thrift = 30
 )
@@ -139,25 +142,30 @@ func (g *Governor) Run(ctx context.Context) {
 		case <-time.After(pause):
 		}
 		began := time.Now()
-		g.adjust()
+		latest := latestLook
+		if lasts := g.adjust(); lasts > 0 && lasts < soonestLook.Seconds() {
+			latest = briefLook
+		}
 		// A look that had to wait for a processor must not put off the next.
 		cost = min(2*cost+time.Microsecond, time.Since(began))
-		pause = max(min(max(time.Since(g.began)/10, soonestLook), latestLook), thrift*cost)
+		pause = max(min(max(time.Since(g.began)/10, soonestLook), latest), thrift*cost)
 	}
 }
 
-func (g *Governor) adjust() {
+// adjust returns the seconds that a job took lately.
+func (g *Governor) adjust() (lasts float64) {
 	g.mu.Lock()
 	pids := slices.Collect(maps.Keys(g.running))
 	g.mu.Unlock()
 	sight, err := g.look(pids)
 	g.change(func() {
-		if err != nil {
+		if lasts = g.estimate.lasts; err != nil {
 			g.estimate.reason = "cannot watch the jobs: " + err.Error()
 			return
 		}
 		g.estimate.see(time.Since(g.began), sight)
 	})
+	return lasts
 }
 
 // Explain puts the ceiling and its reason in s, if that is what limits the jobs.

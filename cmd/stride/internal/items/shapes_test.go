@@ -34,6 +34,7 @@ func TestTablesAsTheyAreSaved(t *testing.T) {
 		"CR":                   "name,n\r\"a\rb\",\"1,5\"",
 		"semicolons":           "name;n, in all\n\"a\nb\";1,5\n",
 		"tabs":                 "name\tn\n\"a\nb\"\t1,5\n",
+		"spaces":               "name, n\n\"a\nb\", \"1,5\"\n",
 		"a hint":               "sep=|\nname|n\n\"a\nb\"|1,5\n",
 		"empty rows and cells": "\n;;\nname;n;\n;;\n\"a\nb\";1,5;;\n \n",
 	} {

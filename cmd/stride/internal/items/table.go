@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // A Table is a list in CSV. Each row is an item, whose text is the row written with commas.
@@ -83,7 +84,11 @@ func (t Table) open(r io.Reader) (*rows, error) {
 			return nil, err
 		}
 	}
+	// A table that was typed may have a space after each separator, and before a quote.
+	first, err := again(t.Separator).next()
+	spaced := err != nil || len(first.Columns) > 1 && !slices.ContainsFunc(first.Columns[1:], func(c string) bool { return !strings.HasPrefix(c, " ") })
 	rows := newRows(io.MultiReader(&seen, r), t.Separator)
+	rows.csv.TrimLeadingSpace = spaced && !unicode.IsSpace(t.Separator)
 	if hinted {
 		_, err := rows.next()
 		return rows, err

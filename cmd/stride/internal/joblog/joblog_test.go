@@ -2,11 +2,14 @@ package joblog
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 )
 
 func must[T any](v T, err error) T {
@@ -112,4 +115,24 @@ func TestEqualItemsGetTheNumbersThatAreUnused(t *testing.T) {
 	if got := left(done, "x", "x", "x", "x", "x"); got != "x=3 x=1 x=5 " {
 		t.Errorf("%q are left", got)
 	}
+}
+
+func TestAnyBytesComeBackAsTheyWere(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "log")
+	rapid.Check(t, func(t *rapid.T) {
+		pieces := rapid.SampledFrom([]string{"a", "é", "\xff", "\n", `"`, `\`, "\u2028", "}", `"],"status":"succeeded",`})
+		text := strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), "")
+		status := rapid.SampledFrom([]Status{Succeeded, Failed}).Draw(t, "status")
+		os.Remove(path)
+		log, _, err := Open(path, false)
+		if err == nil {
+			err = errors.Join(log.Add(Entry{key: key{Items: []string{text}, Status: status}}), log.Close())
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := left(must(Read(path)), text); (got == "") != (status == Succeeded) {
+			t.Fatalf("%q is left", got)
+		}
+	})
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 )
 
 // Done is the items that a log records as succeeded. It does not change once it is read.
@@ -58,6 +59,10 @@ func torn(line []byte) bool {
 }
 
 func (d *Done) add(line []byte) error {
+	if seq, text, ok := plainSuccess(line); ok {
+		d.succeed(string(text), seq)
+		return nil
+	}
 	var k key
 	switch err := json.Unmarshal(line, &k); {
 	case k.Version > version:
@@ -76,14 +81,27 @@ func (d *Done) add(line []byte) error {
 			}
 			text = string(raw)
 		}
-		id, ok := d.ids[text]
-		if !ok {
-			id = len(d.seqs)
-			d.ids[text], d.seqs = id, append(d.seqs, nil)
-		}
-		d.seqs[id] = append(d.seqs[id], k.Seq)
+		d.succeed(text, k.Seq)
 	}
 	return nil
+}
+
+// plainSuccess reads the usual line, of one item with nothing escaped, many times faster than encoding/json.
+func plainSuccess(line []byte) (seq int, text []byte, ok bool) {
+	rest, starts := bytes.CutPrefix(line, []byte(`{"v":1,"seq":`))
+	number, rest, _ := bytes.Cut(rest, []byte(`,"items":["`))
+	text, rest, _ = bytes.Cut(rest, []byte(`"],"status":"succeeded",`))
+	seq, err := strconv.Atoi(string(number))
+	return seq, text, starts && err == nil && !bytes.ContainsAny(text, `"\`) && bytes.HasSuffix(rest, []byte("}"))
+}
+
+func (d *Done) succeed(text string, seq int) {
+	id, ok := d.ids[text]
+	if !ok {
+		id = len(d.seqs)
+		d.ids[text], d.seqs = id, append(d.seqs, nil)
+	}
+	d.seqs[id], d.LastSeq = append(d.seqs[id], seq), max(d.LastSeq, seq)
 }
 
 // Sieve returns a function for one pass over a list. Given each item and its number,

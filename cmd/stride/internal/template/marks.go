@@ -106,7 +106,7 @@ func (s Syntax) markAt(text string, before byte) (part, int, error) {
 	case len(named) > 1:
 		return p, 0, fmt.Errorf("columns %d and %d are both named %q: use {%[1]d} or {%[2]d}", named[0], named[1], name)
 	case s.Names != nil && nameLike.MatchString(name) && before != '%': // %{http_code} is curl's.
-		return p, 0, fmt.Errorf("no column {%s}: the header has %.40q", name, s.Names)
+		return p, 0, fmt.Errorf("no column {%s}: the first row has %.40q", name, s.Names)
 	case err == nil:
 		return p, 0, fmt.Errorf("no column {%s}: the first is {1}", name)
 	default:
