@@ -1,25 +1,29 @@
 /*
- * The crew of crew.go, under a Pool or a joining call. Names follow the Go code.
+ * The crew of internal/crew, under a Pool or a joining call. Names follow the Go code.
  * One step is one atomic operation or one critical section there.
  *
  * Checked:
  *   - Shutdown, or the join, returns; and only when every accepted task has run once
  *     and every worker has gone.
  *   - When nothing can move but slow tasks, no task waits beside a free place.
- *   - holds never leaves 0, done is closed once, and no worker is woken twice or
+ *   - No more tasks run than there are seats.
+ *   - holds never leaves 0, Alive reaches 0 once, and no worker is woken twice or
  *     after it was dismissed. No hold, seat or place is left at the end.
  *
  * Sizes and features:
  *   LIMIT, TASKS  places, and tasks submitted
  *   POLL          workers may poll
  *   DIE           a task may end its goroutine
- *   RETRY         one try may be refused and paused
+ *   LINGER        parked workers may be sent away at any time
+ *   RETRY         one try may be refused; its task is paused, and then due. With SHARED it may be cancelled
  *   NESTED        one more task is submitted with a running task's context
  *   SHARED        others use the gate, and may keep it once no task is left to run
- *   SEATS         a ceiling with this many seats
+ *   SEATS         a Cap with this many shared seats
+ *   OWN           the crew has a seat of its own too, and another crew may keep the shared one
  *   SKIP          one queued future is skipped out of turn, and leaves a stale entry
- *   GUESTS        two outsiders keep every place, and each awaits a future of its own
+ *   WAIT          a task of another user has the only place, and awaits a future. The seat is taken at first
  *   CALL          a joining call that may be stopped, in place of a Pool
+ *   LAUNCH        that call has all its tasks from the start, polls while its first worker runs, and is not stopped
  *
  * Each NO_ switch removes a step of the protocol.
  */
@@ -29,22 +33,38 @@
 #define COMING  1
 #define POLLING 2
 
+/* Worker.seated */
+#define ON_OWN    1
+#define ON_SHARED 2
+
+/* In the cap's line, the worker that Send starts. */
+#define SINGLE (WORKERS + 1)
+
 /* The work. queue.pml shows that a queue may be taken for a count. */
 byte queued, accepted, finished, inTask;
 bool inMu, closed, stopped;
 byte dead;   /* entries in the queue that have been claimed */
 short stale; /* Pool.stale, which follows dead a step behind */
 #ifdef NO_STALE_COUNT
-#define backlog (queued > 0)
+#define live (queued > 0)
 #else
-#define backlog (queued > stale)
+#define live (queued > stale)
 #endif
-#define ready (queued > 0 && backlog && !stopped)
+bool refused, paused, due;
+#define backlog (due || live)
+#define ready ((due || queued > 0 && live) && !stopped)
 
 /* The crew. */
-byte state, holds = 1, alive = 1, asking = NONE;
+byte state, holds = 1, alive = 1, next = NONE;
 byte idle[WORKERS], idles;
 bool halted, done;
+
+/*
+ * Crew.asks only rises, so it would have no end of states. Instead each process has a
+ * bit: in readers while it has read asks, and in outdated once asks has changed since.
+ */
+short readers, outdated;
+#define MINE (1 << _pid)
 
 /* The workers. A slot stands for a new worker each time it is used. */
 bool used[WORKERS];
@@ -52,13 +72,28 @@ bool wake[WORKERS];      /* w.wake != nil */
 bool granted[WORKERS];   /* a goroutine was started, or w.wake holds a value */
 bool dismissed[WORKERS]; /* w.wake is closed */
 
-/* The gate, whose line has at most one request of this crew; and the ceiling. */
-byte running, line = NONE;
-byte seats;
-bool seatless;
-bool reseated[2]; /* the outsiders' channels */
+/* The gate, whose line has at most one request of this crew that cannot borrow. */
+#ifdef WAIT
+#define FOREIGN 1 /* places, and seats, that others have at first */
+#else
+#define FOREIGN 0
+#endif
+byte running = FOREIGN, line = NONE;
 
-bool refused, paused;
+#ifdef SEATS
+/* The cap. Its line has at most the coming worker and the single one. */
+#ifdef OWN
+byte own = 1, seats = 1;
+bool elsewhere = true; /* another crew has a shared seat */
+#else
+#define own       0
+#define elsewhere 0
+byte seats = FOREIGN;
+#endif
+byte seatLine[2] = NONE;
+byte seated[WORKERS];
+bool sent; /* the single worker has been granted its seat and its place */
+#endif
 
 #if WORKERS == 2
 #define freeSlot (used[0] -> (used[1] -> NONE : 1) : 0)
@@ -66,10 +101,12 @@ bool refused, paused;
 #define freeSlot (used[0] -> (used[1] -> (used[2] -> NONE : 2) : 1) : 0)
 #endif
 
-#if defined(SEATS) && SEATS < LIMIT
-#define PLACES SEATS
+#ifdef OWN
+#define USABLE (SEATS + 1 - elsewhere)
+#elif defined(SEATS)
+#define USABLE SEATS
 #else
-#define PLACES LIMIT
+#define USABLE LIMIT
 #endif
 
 inline aliveDone() {
@@ -109,16 +146,68 @@ inline drop() {
 	fi
 }
 
-/* withdraw sets won if it called a worker off. */
+#ifdef SEATS
+/* seat.Granted asks for the place under the cap's lock, so this is part of one step. */
+inline seat(x) {
+	seats++;
+	if
+	:: x == SINGLE -> sent = true; alive++
+	:: else -> assert(line == NONE); seated[x] = ON_SHARED; line = x
+	fi
+}
+
+inline askForSeat(x) {
+	if
+	:: seats < SEATS -> seat(x)
+	:: else -> seatLine[seatLine[0] != NONE] = x
+	fi
+}
+
+inline leaveSeatLine(x) {
+	seatLine[0] = (seatLine[0] == x -> seatLine[1] : seatLine[0]);
+	seatLine[1] = NONE
+}
+
+#define inSeatLine(x) (seatLine[0] == x || seatLine[1] == x)
+
+inline releaseSeat() {
+#ifdef NO_CHAIN_UNDER_LOCK
+	d_step { seats--; heir = seatLine[0]; leaveSeatLine(heir) }
+	d_step {
+#else
+	d_step {
+		seats--; heir = seatLine[0]; leaveSeatLine(heir);
+#endif
+		if
+		:: heir != NONE -> seat(heir)
+		:: else
+		fi;
+		heir = 0
+	}
+}
+
+/* Worker.unseat. It sets flag if the crew's own seat has come free. */
+inline unseat(x, flag) {
+	if
+#ifdef OWN
+	:: d_step { seated[x] == ON_OWN -> seated[x] = 0; own++; flag = true }
+#endif
+	:: d_step { seated[x] == ON_SHARED -> seated[x] = 0 }
+		releaseSeat()
+	fi
+}
+#endif
+
+/* Crew.withdraw sets won if it called a worker off. */
 inline withdraw() {
 	if
 	:: !(state & COMING)
 	:: state & COMING ->
-		w = asking;
+		w = next;
 		if
 #ifdef SEATS
-		:: d_step { seatless -> seatless = false; w = asking; won = true }
-		:: !seatless ->
+		:: d_step { w != NONE && inSeatLine(w) -> leaveSeatLine(w); won = true }
+		:: w == NONE || !inSeatLine(w) ->
 #else
 		::
 #endif
@@ -126,7 +215,7 @@ inline withdraw() {
 			:: d_step { w == NONE || line != w -> w = 0 }
 			:: d_step { w != NONE && line == w -> line = NONE; won = true }
 #if defined(SEATS) && !defined(NO_SEAT_RETURN)
-				d_step { assert(!seatless); seats-- }
+				unseat(w, won)
 #endif
 			fi
 		fi;
@@ -148,50 +237,66 @@ inline withdraw() {
 	fi
 }
 
-inline withdrawIfHalted() {
-#if defined(CALL) && !defined(NO_HALTED_CHECK)
+/* Worker.request */
+inline request() {
+#ifdef SEATS
 	if
-	:: halted -> withdraw(); won = false
-	:: else
+#ifdef OWN
+	:: d_step { own > 0 -> own--; seated[next] = ON_OWN }
+		d_step { assert(line == NONE); line = next }
+#endif
+	:: own == 0 -> d_step { askForSeat(next) }
 	fi
 #else
-	skip
+	d_step { assert(line == NONE); line = next }
 #endif
 }
 
-inline request() {
-	d_step { assert(line == NONE); line = asking }
-#if defined(GUESTS) && !defined(NO_RESEATED)
-	d_step { reseated[0] = true; reseated[1] = true }
+#if (defined(OWN) || defined(WAIT)) && !defined(NO_ASKS_CHECK)
+#define ASKS
 #endif
-}
 
-/* summon sets again if it won the coming bit. */
+/* Crew.summon sets again if it won the coming bit. The caller has cleared again. */
 inline summon() {
-	if
-	:: d_step { state != 0 -> again = false }
+	do
+	:: state != 0 -> break
 	:: d_step { state == 0 -> state = COMING; again = true; assert(holds > 0); holds++ }
 		d_step {
 			idles > 0 || freeSlot != NONE ->
+#ifdef ASKS
+			readers = readers | MINE;
+#endif
 			if
-			:: idles > 0 -> idles--; asking = idle[idles]; idle[idles] = 0
-			:: else -> asking = freeSlot; used[asking] = true
+			:: idles > 0 -> idles--; next = idle[idles]; idle[idles] = 0
+			:: else -> next = freeSlot; used[next] = true
 			fi
 		}
-#ifdef SEATS
-		if
-		:: d_step { seats == SEATS -> seatless = true }
-		:: d_step { seats < SEATS -> seats++ }
-			request()
-		fi;
-#else
 		request();
+#if defined(CALL) && !defined(NO_HALTED_CHECK)
+		if
+		:: halted -> withdraw(); won = false; break
+		:: else
+		fi;
 #endif
-		withdrawIfHalted()
-	fi
+#ifdef ASKS
+		if
+		:: d_step { !(outdated & MINE) -> readers = readers & ~MINE }
+			break
+		:: d_step { outdated & MINE -> readers = readers & ~MINE; outdated = outdated & ~MINE }
+			withdraw();
+			if
+			:: d_step { won -> won = false }
+			:: !won -> break
+			fi
+		fi
+#else
+		break
+#endif
+	od;
+	skip
 }
 
-/* crew.recheck, if again is set. */
+/* Crew.Recheck, if again is set. */
 inline callOff() {
 	do
 	:: !again -> break
@@ -200,7 +305,7 @@ inline callOff() {
 		withdraw();
 		if
 #ifndef NO_RECHECK_LOOK
-		:: d_step { won && backlog -> won = false }
+		:: d_step { won && backlog -> won = false; again = false }
 			summon()
 		:: d_step { !(won && backlog) -> won = false; again = false }
 #else
@@ -211,9 +316,9 @@ inline callOff() {
 	skip
 }
 
-/* A request may have gone in line after the last task had left. Only a shared gate can keep it there. */
+/* A request may have gone in line after the last task had left. Only a gate or a cap that others use can keep it there. */
 inline recheck() {
-#if defined(SHARED) && !defined(NO_RECHECK)
+#if (defined(SHARED) || defined(OWN)) && !defined(NO_RECHECK)
 	callOff()
 #else
 	again = false
@@ -232,20 +337,13 @@ inline relay() {
 	fi
 }
 
-/* ceiling.give, and crew.seated. */
-inline giveSeat() {
+inline resummon() {
+	outdated = readers;
+	withdraw();
 	if
-	:: d_step { !seatless -> seats-- }
-	:: d_step { seatless -> seatless = false; holds++ }
-#ifndef NO_SEAT_HANDOVER
-		request();
-#endif
-		withdrawIfHalted();
-#ifndef NO_RECHECK_SEATED
-		again = true;
-		recheck();
-#endif
-		drop()
+	:: d_step { won -> won = false }
+		relay()
+	:: !won
 	fi
 }
 
@@ -269,11 +367,11 @@ inline lastLook() {
 	fi
 }
 
-#define LOCALS byte w; bool won, again
+#define LOCALS byte w, heir; bool won, again
 
 active [WORKERS] proctype worker() {
 	LOCALS;
-	bool held, wanted, dying;
+	bool held, wanted, dying, freed;
 #define me _pid
 
 end:	do
@@ -289,10 +387,10 @@ end:	do
 #endif
 		}
 
-		/* shift */
+		/* runner.Serve */
 		do
 		:: stopped -> break
-		:: queued == 0 -> break
+		:: queued == 0 && !due -> break
 #ifdef POLL
 		:: queued == 0 ->
 			if
@@ -308,7 +406,7 @@ end:	do
 				fi
 			fi
 #endif
-#ifdef SKIP
+#if defined(SKIP) || defined(WAIT)
 		:: d_step { dead > 0 -> dead--; queued-- }
 			stale--;
 			if
@@ -316,14 +414,23 @@ end:	do
 			:: break
 			fi
 #endif
-		:: d_step { queued > dead -> queued--; inTask++ }
+		::
+			if
+			:: d_step { queued > dead -> queued--; inTask++; assert(inTask <= USABLE) }
+#ifdef RETRY
+			:: d_step { due -> due = false; inTask++ }
+#ifndef NO_PAUSE_HOLD
+				drop()
+#endif
+#endif
+			fi;
 #ifndef NO_RECRUIT_NEXT
 			relay();
 #endif
 			/* The task, which is quick or outlasts all else. */
 			if
 			:: skip
-			:: true -> atomic { timeout -> assert(queued == dead || stopped || inTask == PLACES) }
+			:: true -> atomic { timeout -> assert(queued == dead && !due || stopped || inTask == LIMIT || inTask == USABLE) }
 			fi;
 			if
 			:: d_step { inTask--; finished++ }
@@ -348,11 +455,20 @@ end:	do
 			fi
 		od;
 
-		/* leave */
+		/* Worker.Leave */
 		withdrawUnlessReady();
 		d_step { running = running - held; held = false }
 #ifdef SEATS
-		giveSeat();
+		unseat(me, freed);
+#endif
+#ifdef OWN
+		if
+		:: d_step { freed -> freed = false }
+#ifndef NO_OWN_RESUMMON
+			resummon()
+#endif
+		:: !freed
+		fi;
 #endif
 		d_step {
 #ifdef CALL
@@ -378,53 +494,79 @@ end:	do
 	od
 }
 
-#ifdef GUESTS
-/* Async and Wait by a task that holds a place but no seat, and its guests. */
-active [2] proctype outsider() {
-	LOCALS;
-	bool wanted, seated;
-#define mine reseated[_pid % 2]
+#ifdef WAIT
+bool lent; /* the single worker has been sent, and has neither left nor been recalled */
 
+/* Async and Wait by a task that has a place but no seat. */
+active proctype waiter() {
+	LOCALS;
 	if
 	:: closed
 	:: d_step { !closed && !inMu -> inMu = true; accepted++; queued++ }
 		nudge();
 		inMu = false;
-		mine = false;
-		do
-		:: d_step { assert(holds > 0); holds++ }
-			/* Pool.seat */
-			if
-			:: d_step { seats < SEATS -> seats++; seated = true }
-			:: seats == SEATS ->
-#ifndef NO_SEAT_TAKEOVER
-				withdraw();
+
+		/* Crew.Send */
+		d_step { assert(holds > 0); holds++; lent = true; askForSeat(SINGLE) }
+#ifndef NO_SEND_RESUMMON
+		if
+		:: holds == 0
+		:: d_step { holds > 0 -> holds++ }
+			resummon();
+			drop()
+		fi;
 #endif
-				d_step { seated = won && seats < SEATS; seats = seats + seated; won = false }
-			fi;
+		if
+		:: true -> !lent
+		:: true -> /* Its context ends: Crew.Recall. */
 			if
-			:: d_step { seated -> queued--; inTask++; assert(inTask <= SEATS) }
-				relay();
-				d_step { inTask--; finished++ }
-			:: else
-			fi;
-			/* leave */
-			withdrawUnlessReady();
-			if
-			:: d_step { seated -> wanted = false }
-				giveSeat()
-			:: d_step { !seated -> wanted = false }
-			fi;
-			lastLook();
-			drop();
-			if
-			:: seated -> break
-			:: d_step { !seated && mine -> mine = false }
+			:: d_step { inSeatLine(SINGLE) -> leaveSeatLine(SINGLE); lent = false }
+#ifndef NO_RECALL_DROP
+				drop()
+#endif
+			:: !inSeatLine(SINGLE)
 			fi
-		od
+		fi
+	fi;
+	/* A borrower that outlives its lender keeps the place. */
+	d_step { !lent -> running-- }
+}
+
+/* The worker that Send starts. It has the only place, so no other can claim the future. */
+active proctype single() {
+	LOCALS;
+	bool wanted;
+end:	d_step { sent -> dead++; inTask++; assert(inTask <= USABLE) }
+	stale++;
+	d_step { inTask--; finished++ }
+
+	/* Worker.Leave */
+	withdrawUnlessReady();
+	d_step { wanted = false; lent = false }
+	releaseSeat();
+	lastLook();
+	drop();
+	d_step { aliveDone() }
+}
+#endif
+
+#ifdef WAIT
+active proctype otherSingle() {
+	byte heir;
+	releaseSeat()
+}
+#endif
+
+#ifdef OWN
+active proctype otherCrew() {
+	byte heir;
+	if
+	:: elsewhere = false; releaseSeat()
+	:: skip
 	fi
 }
-#else
+#endif
+
 /* The gate may grant late, which covers pauses, a lowered limit and other users. */
 active proctype gate() {
 end:	do
@@ -442,10 +584,12 @@ end:	do
 	od
 }
 
+#ifndef LAUNCH
 active proctype submitter() {
 	LOCALS;
+	byte submitted;
 	do
-	:: d_step { !closed && accepted < TASKS -> inMu = true; accepted++; queued++ }
+	:: d_step { !closed && !inMu && submitted < TASKS -> inMu = true; submitted++; accepted++; queued++ }
 #ifdef NO_NUDGE_UNDER_LOCK
 		inMu = false;
 #endif
@@ -461,6 +605,19 @@ active proctype submitter() {
 /* Shutdown. In a call, it is the end of the source and then the join. */
 active proctype shutdown() {
 	LOCALS;
+#ifdef LAUNCH
+	/* Crew.Launch */
+	d_step { accepted = TASKS; queued = TASKS }
+	nudge();
+	if
+	:: state & POLLING
+	:: d_step { !(state & POLLING) -> state = state | POLLING }
+		state = state & ~POLLING;
+#ifndef NO_LAUNCH_RELAY
+		relay()
+#endif
+	fi;
+#endif
 	d_step { !inMu -> closed = true }
 	drop();
 #ifdef CALL
@@ -476,20 +633,30 @@ active proctype shutdown() {
 	d_step {
 		done ->
 		assert(finished == accepted || stopped && finished + queued == accepted);
-		assert(holds == 0 && state == 0 && running == 0 && seats == 0 && idles == 0 && line == NONE);
+		assert(holds == 0 && state == 0 && running <= FOREIGN && idles == 0 && line == NONE);
+#ifdef SEATS
+		assert(seatLine[0] == NONE);
+#ifdef OWN
+		assert(own == 1 && seated[0] == 0 && seated[1] == 0);
+#else
+		assert(seats <= FOREIGN && seated[0] == 0 && seated[1] == 0);
+#endif
+#endif
 		for (w : 0 .. WORKERS - 1) { assert(!used[w]) }
 		w = 0
 	}
 }
 
-#ifdef CALL
+#if defined(CALL) && !defined(LAUNCH)
 active proctype cancel() {
 	if
 	:: stopped = true
 	:: skip
 	fi
 }
-#else
+#endif
+
+#ifdef LINGER
 active proctype sweeper() {
 	byte w;
 end:	do
@@ -499,7 +666,7 @@ end:	do
 #endif
 
 #ifdef SKIP
-/* Pool.skip. */
+/* promise.skip */
 active proctype skipper() {
 	LOCALS;
 end:	d_step { queued > 0 -> assert(holds > 0); holds++; dead++; finished++ }
@@ -513,15 +680,32 @@ end:	d_step { queued > 0 -> assert(holds > 0); holds++; dead++; finished++ }
 #endif
 
 #ifdef RETRY
-active proctype timer() {
+/* refused.end and refused.cancel. The task's own hold lasts until it is taken or cancelled. */
+active proctype pause() {
 	LOCALS;
-end:	d_step { paused -> paused = false; queued++ }
-#ifndef NO_RESUME_NUDGE
-	nudge();
+end:	do
+	:: d_step {
+			paused -> paused = false; due = true;
+#ifndef NO_DUE_HOLD
+			holds++
 #endif
-#ifndef NO_PAUSE_HOLD
-	drop()
+		}
+#ifndef NO_DUE_RELAY
+		relay();
 #endif
+#ifndef NO_DUE_HOLD
+		drop()
+#endif
+#ifdef SHARED
+	:: d_step { paused || due -> paused = false; due = false; finished++ }
+#ifndef NO_CANCEL_RECHECK
+		again = true;
+		recheck();
+#endif
+		lastLook();
+		drop()
+#endif
+	od
 }
 #endif
 

@@ -1,5 +1,5 @@
 /*
- * The lease hand-shake of internal/gate/lend.go, at a limit of 1. A holder runs two
+ * The lease hand-shake of internal/gate, at a limit of 1. A holder runs two
  * tries and does not lock the gate between them unless EndLease tells it to. Two
  * nested requests carry the lease of the first try, which may wait for them or not.
  *
@@ -48,7 +48,7 @@ inline dispatch() {
 }
 
 /* A borrower that outlives the lease inherits the place. */
-inline endLoans() {
+inline endLease() {
 	turn++;
 	if
 	:: asked ->
@@ -86,7 +86,7 @@ active proctype holder() {
 
 	if
 #ifndef NO_REPORT
-	:: report -> atomic { !mu -> endLoans() } /* Next */
+	:: report -> atomic { !mu -> endLease() } /* Next */
 #endif
 	:: else
 	fi;
@@ -94,7 +94,7 @@ active proctype holder() {
 	:: kept ->
 		try();
 		atomic { /* Release */
-			!mu -> endLoans();
+			!mu -> endLease();
 			running = running - kept;
 			dispatch()
 		}

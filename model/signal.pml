@@ -1,6 +1,6 @@
 /*
- * The signal of signal.go, as submitters use it to wait for room in a pool:
- * they wait in turn, and workers make room and notify.
+ * The Signal of internal/wake, as submitters use it to wait for room in a pool:
+ * they wait in turn, and workers make room and call Wake.
  *
  * Checked: no submitter is left waiting while there is room, also after one has
  * given up and left the signal armed or a value in its channel.
