@@ -75,6 +75,27 @@ func TestTimeoutFiresInATaskAndInAFutureThatOutlivesIt(t *testing.T) {
 	})
 }
 
+// Package context sets no timer for a child whose parent has an earlier deadline.
+func TestDeadlineOutlivesTheFutureThatInheritedIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p, start := stride.NewPool(), time.Now()
+		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
+		defer cancel()
+		stride.Async(ctx, p, poolFuture(func(ctx context.Context) error {
+			stride.Async(ctx, p, poolFuture(func(ctx context.Context) error {
+				time.Sleep(time.Second)
+				ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+				defer cancel()
+				wantErr(t, nap(ctx, time.Minute), context.DeadlineExceeded)
+				return nil
+			}))
+			return nil
+		}))
+		poolShutdown(t, p)
+		wantEqual(t, "ended after", time.Since(start), 2*time.Second)
+	})
+}
+
 func TestContextsStayTheSameAndPrintWhileTheirTaskEnds(t *testing.T) {
 	forEveryTaskContext(t, func(t *testing.T, _ *stride.Pool, start func(poolTask)) {
 		var onlooker sync.WaitGroup
