@@ -16,8 +16,7 @@ import (
 
 // titlesOn returns the titles of the feed's items that mention topic.
 func titlesOn(topic string, feed []byte) (titles []string, err error) {
-	d := xml.NewDecoder(bytes.NewReader(feed))
-	d.CharsetReader = charset.NewReaderLabel
+	d := newDecoder(feed)
 	d.Entity = xml.HTMLEntity // feeds use &nbsp; and its kin without declaring them
 	topic = fold(topic)
 	inFeed := false
@@ -50,6 +49,18 @@ func titlesOn(topic string, feed []byte) (titles []string, err error) {
 			}
 		}
 	}
+}
+
+// newDecoder reads feed in the encoding of its byte order mark, or else in the one that it declares.
+func newDecoder(feed []byte) *xml.Decoder {
+	r, declared := io.Reader(bytes.NewReader(feed)), charset.NewReaderLabel
+	if encoding, _, marked := charset.DetermineEncoding(feed, ""); marked {
+		r = encoding.NewDecoder().Reader(r)
+		declared = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
+	}
+	d := xml.NewDecoder(r)
+	d.CharsetReader = declared
+	return d
 }
 
 // fold erases differences of letter case, and of how an accent is encoded.

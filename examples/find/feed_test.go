@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 func rss(items ...string) string {
@@ -40,6 +42,21 @@ func TestItemsOnATopic(t *testing.T) {
 	} {
 		if got, err := titlesOn(c.topic, []byte(c.feed)); err != nil || !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, %v; want %q", c.name, got, err, c.want)
+		}
+	}
+}
+
+func TestUTF16IsReadWhateverItDeclares(t *testing.T) {
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		for _, declared := range []string{"", `encoding="UTF-16"`, `encoding="UTF-8"`, `encoding="ISO-8859-1"`} {
+			text := `<?xml version="1.0" ` + declared + `?>` + rss("<title>müsli 🥝</title>")
+			feed, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().Bytes([]byte(text))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got, err := titlesOn("MÜSLI", feed); err != nil || !slices.Equal(got, []string{"müsli 🥝"}) {
+				t.Errorf("% x, %s: got %q, %v", feed[:2], declared, got, err)
+			}
 		}
 	}
 }
