@@ -31,7 +31,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 	}
 	// Cached files want one worker a core and a network disk wants dozens.
 	// Stream finds out which these are, and keeps the lines in order.
-	for line, err := range stride.Stream(ctx, filesUnder(args[0]), checksum, stride.KeepGoing()) {
+	// With Size, it does not take a run of large files for a slow disk.
+	size := stride.Size(func(f file) int64 { return f.size })
+	for line, err := range stride.Stream(ctx, filesUnder(args[0]), checksum, size, stride.KeepGoing()) {
 		if failed, ok := errors.AsType[*stride.ItemError](err); ok {
 			fmt.Fprintln(stderr, "checksum:", failed.Err)
 			status = 1
@@ -51,6 +53,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 // A file is a path to hash, or one that the walk could not enter.
 type file struct {
 	path string
+	size int64
 	err  error
 }
 
@@ -59,7 +62,16 @@ func filesUnder(dir string) stride.Source[file] {
 	return func(_ context.Context, yield func(file) bool) error {
 		// With the separator, dir itself may be a link.
 		return filepath.WalkDir(dir+string(filepath.Separator), func(path string, d fs.DirEntry, err error) error {
-			if (err != nil || d.Type().IsRegular()) && !yield(file{path, err}) {
+			f := file{path: path, err: err}
+			if err == nil {
+				if !d.Type().IsRegular() {
+					return nil
+				}
+				if info, err := d.Info(); err == nil { // Opening the file will report the error.
+					f.size = info.Size()
+				}
+			}
+			if !yield(f) {
 				return fs.SkipAll
 			}
 			return nil

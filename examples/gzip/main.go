@@ -6,6 +6,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"fmt"
@@ -24,8 +25,13 @@ var (
 	writers = recycle.Pool[*gzip.Writer]{New: func() *gzip.Writer { return gzip.NewWriter(nil) }}
 )
 
-// newBuffer has room for a block, and for the read that finds its end.
-func newBuffer() *bytes.Buffer { return bytes.NewBuffer(make([]byte, 0, blockSize+bytes.MinRead)) }
+func newBuffer() *bytes.Buffer { return bytes.NewBuffer(make([]byte, 0, blockSize)) }
+
+func emptyBuffer() *bytes.Buffer {
+	b := buffers.Get()
+	b.Reset()
+	return b
+}
 
 func main() {
 	if len(os.Args) > 1 {
@@ -39,34 +45,46 @@ func main() {
 }
 
 func compress(ctx context.Context, w io.Writer, r io.Reader) error {
-	for member, err := range stride.Stream(ctx, blocks(r), compressBlock) {
-		if err != nil {
-			return err
-		}
-		if _, err := member.WriteTo(w); err != nil {
-			return err
-		}
-		buffers.Put(member)
-	}
-	return nil
+	zw := newWriter(ctx, w)
+	_, err := io.Copy(zw, r)
+	return cmp.Or(err, zw.Close())
 }
 
-// blocks cuts r into buffers, which the receiver owns. The last may be empty:
-// even an empty input needs one member.
-func blocks(r io.Reader) stride.Source[*bytes.Buffer] {
-	return func(_ context.Context, yield func(*bytes.Buffer) bool) error {
-		for {
-			block := buffers.Get()
-			block.Reset()
-			_, err := io.CopyN(block, r, blockSize)
-			if err != nil && err != io.EOF {
-				return err
-			}
-			if !yield(block) || err == io.EOF {
-				return nil
-			}
+// A writer is an io.WriteCloser that compresses its blocks side by side.
+type writer struct {
+	sink  *stride.Sink[*bytes.Buffer]
+	block *bytes.Buffer // not yet full
+}
+
+func newWriter(ctx context.Context, w io.Writer) *writer {
+	emit := func(member *bytes.Buffer) error {
+		defer buffers.Put(member)
+		_, err := member.WriteTo(w)
+		return err
+	}
+	return &writer{stride.NewSink(ctx, compressBlock, emit), emptyBuffer()}
+}
+
+func (w *writer) Write(p []byte) (n int, err error) {
+	for n < len(p) && err == nil {
+		part := p[n:min(len(p), n+blockSize-w.block.Len())]
+		w.block.Write(part)
+		n += len(part)
+		if w.block.Len() == blockSize {
+			err = w.send()
 		}
 	}
+	return n, err
+}
+
+// Close sends the last block, which may be empty: even an empty input needs one member.
+func (w *writer) Close() error { return cmp.Or(w.send(), w.sink.Close()) }
+
+// send gives the block away, and waits if too many are in the sink.
+func (w *writer) send() error {
+	block := w.block
+	w.block = emptyBuffer()
+	return w.sink.Send(block)
 }
 
 func compressBlock(_ context.Context, block *bytes.Buffer) (*bytes.Buffer, error) {
@@ -74,8 +92,7 @@ func compressBlock(_ context.Context, block *bytes.Buffer) (*bytes.Buffer, error
 	zw := writers.Get()
 	defer writers.Put(zw)
 
-	member := buffers.Get()
-	member.Reset()
+	member := emptyBuffer()
 	zw.Reset(member)
 	if _, err := block.WriteTo(zw); err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"testing"
 	"testing/iotest"
 )
@@ -48,6 +49,25 @@ func TestTheInputIsRestored(t *testing.T) {
 				t.Errorf("gzip -d restored %d bytes: %v", len(got), err)
 			}
 		})
+	}
+}
+
+func TestTheSizeOfTheWritesChangesNothing(t *testing.T) {
+	input := sample(2*blockSize + 7)
+	var whole, pieces bytes.Buffer
+	for out, size := range map[*bytes.Buffer]int{&whole: len(input), &pieces: 999} {
+		w := newWriter(t.Context(), out)
+		for p := range slices.Chunk(input, size) {
+			if n, err := w.Write(p); n != len(p) || err != nil {
+				t.Errorf("wrote %d of %d bytes: %v", n, len(p), err)
+			}
+		}
+		if err := w.Close(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !bytes.Equal(whole.Bytes(), pieces.Bytes()) {
+		t.Errorf("one write gave %d bytes, and many gave %d others", whole.Len(), pieces.Len())
 	}
 }
 
