@@ -41,6 +41,9 @@
 //
 // A task may make calls of its own, given its context. On a shared [Limiter] it
 // lends its place to one nested task at a time, so nesting never deadlocks.
+// So does a source that yields from inside [Limiter.Do]. Nested work that lasts long
+// lets other users of the limiter have a turn. If nothing then ends for a minute, they may be
+// waiting for that work, and it goes on beside them, beyond the limit.
 // Several limiters must be nested in one order, as locks are. Nested calls with
 // no sizing option each learn a limit of their own under one common ceiling.
 //

@@ -92,7 +92,7 @@ byte seats = FOREIGN;
 #endif
 byte seatLine[2] = NONE;
 byte seated[WORKERS];
-bool sent; /* the single worker has been granted its seat and its place */
+bool sent; /* the single worker has been granted its seat */
 #endif
 
 #if WORKERS == 2
@@ -151,7 +151,7 @@ inline drop() {
 inline seat(x) {
 	seats++;
 	if
-	:: x == SINGLE -> sent = true; alive++
+	:: x == SINGLE -> sent = true
 	:: else -> assert(line == NONE); seated[x] = ON_SHARED; line = x
 	fi
 }
@@ -495,7 +495,8 @@ end:	do
 }
 
 #ifdef WAIT
-bool lent; /* the single worker has been sent, and has neither left nor been recalled */
+bool lent; /* the single worker has been sent, and has not left */
+bool recalled;
 
 /* Async and Wait by a task that has a place but no seat. */
 active proctype waiter() {
@@ -507,25 +508,10 @@ active proctype waiter() {
 		inMu = false;
 
 		/* Crew.Send */
-		d_step { assert(holds > 0); holds++; lent = true; askForSeat(SINGLE) }
-#ifndef NO_SEND_RESUMMON
-		if
-		:: holds == 0
-		:: d_step { holds > 0 -> holds++ }
-			resummon();
-			drop()
-		fi;
-#endif
+		d_step { assert(holds > 0); holds++; alive++; lent = true }
 		if
 		:: true -> !lent
-		:: true -> /* Its context ends: Crew.Recall. */
-			if
-			:: d_step { inSeatLine(SINGLE) -> leaveSeatLine(SINGLE); lent = false }
-#ifndef NO_RECALL_DROP
-				drop()
-#endif
-			:: !inSeatLine(SINGLE)
-			fi
+		:: recalled = true /* Its context ends: Crew.Recall. */
 		fi
 	fi;
 	/* A borrower that outlives its lender keeps the place. */
@@ -536,14 +522,28 @@ active proctype waiter() {
 active proctype single() {
 	LOCALS;
 	bool wanted;
-end:	d_step { sent -> dead++; inTask++; assert(inTask <= USABLE) }
-	stale++;
-	d_step { inTask--; finished++ }
+	/* Worker.awaitSeat */
+end:	d_step { lent -> askForSeat(SINGLE) }
+#ifndef NO_SEAT_RESUMMON
+	if
+	:: sent
+	:: !sent -> resummon()
+	fi;
+#endif
+	if
+	:: d_step { recalled && !sent -> leaveSeatLine(SINGLE) }
+	:: d_step { sent -> dead++; inTask++; assert(inTask <= USABLE) }
+		stale++;
+		d_step { inTask--; finished++ }
+	fi;
 
 	/* Worker.Leave */
 	withdrawUnlessReady();
 	d_step { wanted = false; lent = false }
-	releaseSeat();
+	if
+	:: sent -> releaseSeat()
+	:: else
+	fi;
 	lastLook();
 	drop();
 	d_step { aliveDone() }

@@ -20,6 +20,10 @@ const ownSeats = 4
 type Call[T any] struct {
 	Engine engine.Engine[T]
 	Ledger
+
+	// Source is the one that made this call, if its tasks may yield to it.
+	Source *gate.Source
+
 	shape   engine.Shape[T]
 	ceiling crew.Cap // for this call and those nested in it, unless it is nested itself
 }
@@ -48,7 +52,7 @@ func (c *Call[T]) Begin(ctx context.Context, cfg *engine.Config, s engine.Shape[
 		e.Tasks = context.WithValue(e.Tasks, engine.CeilingKey{}, ceiling)
 	}
 	// A nested call restates what the next one will look up, so that no search goes through all levels.
-	if nested || gate.SourceIn(ctx) != nil {
+	if c.Source = gate.SourceIn(ctx); nested || c.Source != nil {
 		e.Tasks = context.WithValue(pprof.WithLabels(e.Tasks, pprof.Labels()), gate.SourceKey{}, nil)
 	}
 }
@@ -107,6 +111,12 @@ func (c *Call[T]) Err() error { return c.err(c.Engine.Stop) }
 // A host is a Call as its engine sees it.
 type host[T any] Call[T]
 
-func (h *host[T]) Context(r *engine.Runner, _ T) context.Context { return r.Context(h.Engine.Tasks) }
-func (h *host[T]) Abort(p *catch.PanicError)                     { h.Escape.Abort(p) }
-func (h *host[T]) Due(engine.Task[T])                            {}
+func (h *host[T]) Context(r *engine.Runner, _ T) context.Context {
+	if h.Source != nil {
+		h.Source.Enter(r.Lease())
+	}
+	return r.Context(h.Engine.Tasks)
+}
+
+func (h *host[T]) Abort(p *catch.PanicError) { h.Escape.Abort(p) }
+func (h *host[T]) Due(engine.Task[T])        {}

@@ -60,9 +60,8 @@ func TestFailureOutranksTheCauseAndThatTheSourcesError(t *testing.T) {
 					cancel(c.cause)
 				}
 				return errSource
-			}, func(_ int, item error) bool {
-				f.Queue.Push(item)
-				f.Engine.Nudge()
+			}, func(item call.Fed[error], _ any) bool {
+				f.Push(item.Value, 0, nil)
 				return true
 			})
 			want(t, "error", f.Complete(), c.want)

@@ -34,6 +34,7 @@ func Feed[T, I any](c *Call[I], in *engine.Intake[I], src Source[T], admit func(
 	describe := Describer[T](e.Config)
 	yield := func(value T) bool {
 		source.Yielding()
+		defer source.Yielded()
 		in.Mu.Lock()
 		defer in.Mu.Unlock()
 		in.Closed = in.Closed || e.Stop.Err() != nil || !in.HasRoom() && !in.AwaitRoom(in.HasRoom, e.Stop.Done(), nil)

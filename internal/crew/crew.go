@@ -169,7 +169,7 @@ func (c *Crew) summon() bool {
 		}
 		w, from := c.next, c.From
 		c.mu.Unlock()
-		w.request(from, gate.Lease{})
+		w.request(from)
 		// Halt or Resummon may have come too early to find the request.
 		if halted := c.halted.Load(); !halted && c.asks.Load() == asks || !c.withdraw() || halted {
 			return true

@@ -38,13 +38,18 @@ func (c *Crew) Share(shared *Cap, own int) {
 type seat struct {
 	gate.Place
 	worker *Worker
-	from   gate.Lease // what the worker may borrow once it is seated
+	from   gate.Lease // what the worker may borrow once it is seated; for a Single, the seat that it may borrow
+
+	granted, recalled chan struct{} // for a Single
 }
 
 // Granted runs under the cap's lock, so nobody sees a worker between its two requests.
 func (s *seat) Granted() {
-	s.worker.seated = onShared
-	s.worker.Request(s.from)
+	if s.worker.seated = onShared; s.Single {
+		close(s.granted)
+	} else {
+		s.worker.Request(s.from)
+	}
 }
 
 func (s *seat) Backlog() int { return 0 }
@@ -56,14 +61,14 @@ const (
 	onShared
 )
 
-func (w *Worker) request(place, seatLease gate.Lease) {
+func (w *Worker) request(place gate.Lease) {
 	s := &w.crew.seats
 	if s.cap == nil {
 		w.Request(place)
 		return
 	}
 	// Only the coming worker takes one, so the count cannot fall meanwhile.
-	if !w.Single && s.own.Load() > 0 {
+	if s.own.Load() > 0 {
 		s.own.Add(-1)
 		w.seated = onOwn
 		w.Request(place)
@@ -71,15 +76,44 @@ func (w *Worker) request(place, seatLease gate.Lease) {
 	}
 	t := w.seat.Load()
 	if t == nil {
-		if s.user.Load() == nil {
-			s.user.CompareAndSwap(nil, new(gate.User))
-		}
-		t = &seat{worker: w}
-		t.Gate, t.Holder, t.User, t.Single = s.cap.open(), t, s.user.Load(), w.Single
-		w.seat.Store(t)
+		t = w.newSeat()
 	}
 	t.from = place
-	t.Request(seatLease)
+	t.Request(gate.Lease{})
+}
+
+func (w *Worker) newSeat() *seat {
+	s := &w.crew.seats
+	if s.user.Load() == nil {
+		s.user.CompareAndSwap(nil, new(gate.User))
+	}
+	t := &seat{worker: w}
+	t.Gate, t.Holder, t.User, t.Single = s.cap.open(), t, s.user.Load(), w.Single
+	w.seat.Store(t)
+	return t
+}
+
+// awaitSeat reports whether a Single that has its place got a seat before it was recalled.
+// Had it taken the seat first, it could keep that from the work that has its lender's place.
+func (w *Worker) awaitSeat() bool {
+	t := w.seat.Load()
+	if t == nil {
+		return true
+	}
+	t.Request(t.from)
+	select {
+	case <-t.granted:
+		return true
+	default:
+	}
+	w.Untime()
+	w.crew.Resummon() // The coming worker may have the last seat, and wait for this very place.
+	select {
+	case <-t.granted:
+		return true
+	case <-t.recalled:
+		return !t.Withdraw()
+	}
 }
 
 func (w *Worker) withdraw() bool {

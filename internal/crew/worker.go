@@ -37,18 +37,19 @@ func (c *Crew) enlist(w *Worker) *Worker {
 // may borrow the given place and seat. The caller gives it a hold.
 func (c *Crew) Send(w *Worker, place, seat gate.Lease) {
 	w.Single = true
-	c.enlist(w).request(place, seat)
-	if c.seats.cap != nil && c.TryHold() {
-		// The coming worker may have the last seat, and wait for the very place that w can borrow.
-		c.Resummon()
-		c.Drop()
+	if c.enlist(w); c.seats.cap != nil {
+		t := w.newSeat()
+		t.from, t.granted, t.recalled = seat, make(chan struct{}), make(chan struct{})
 	}
+	w.Request(place)
 }
 
 // Recall undoes Send, unless w has started.
 func (c *Crew) Recall(w *Worker) {
-	if w.withdraw() {
+	if w.Withdraw() {
 		c.Drop()
+	} else if t := w.seat.Load(); t != nil {
+		close(t.recalled)
 	}
 }
 
@@ -77,6 +78,10 @@ func (w *Worker) run() {
 	// It would inherit labels from whichever goroutine started it: a timer, a task
 	// that added an item, or another call that freed a place.
 	pprof.SetGoroutineLabels(c.Labels)
+	if w.Single && !w.awaitSeat() {
+		w.Leave(true, gate.Report{}, false)
+		return
+	}
 	for {
 		if !w.Single {
 			c.state.And(^uint32(coming))

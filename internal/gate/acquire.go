@@ -5,9 +5,10 @@ import "context"
 // A Waiter is a place for one goroutine that waits for it. It is requested once.
 type Waiter struct {
 	Place
-	carried Carried
-	held    bool          // guarded by the gate's lock
-	granted chan struct{} // made only if it has to wait
+	carried  Carried
+	indirect bool          // it is nested, under a context derived from the outer try's
+	held     bool          // guarded by the gate's lock
+	granted  chan struct{} // made only if it has to wait
 }
 
 // Granted implements Holder.
@@ -28,6 +29,8 @@ func (w *Waiter) Enter(ctx context.Context, g *Gate, u *User) <-chan struct{} {
 	if outer, ok := ctx.Value(g).(*Carried); ok {
 		if w.from = outer.Lease; outer.ctx == ctx {
 			w.carried.parent = outer.parent // Tries that nest directly build no chain of contexts.
+		} else {
+			w.indirect = true
 		}
 	}
 	w.carried.Lease = w.Lease()
@@ -44,8 +47,12 @@ func (w *Waiter) Enter(ctx context.Context, g *Gate, u *User) <-chan struct{} {
 // It is called once, when the place is held.
 func (w *Waiter) Context() context.Context {
 	c := &w.carried
-	if s := SourceIn(c.parent); s != nil {
-		s.enter(c.Lease)
+	s := SourceIn(c.parent)
+	if s != nil {
+		s.Enter(c.Lease)
+	}
+	if w.indirect { // The next level's search for a source ends here.
+		c.parent = context.WithValue(c.parent, SourceKey{}, s)
 	}
 	c.ctx = context.WithValue(c.parent, w.Gate, c)
 	return c.ctx

@@ -40,12 +40,12 @@ type Gate struct {
 	visitors  []*Place // strangers that were lent one all the same
 	delay     delay
 
-	epoch     time.Time
-	latest    time.Duration // the last reading of the clock
-	paced     time.Duration // no try starts before this: the rule spaces the starts
-	lastStart time.Duration
-	crowded   time.Duration // just after an item was last seen to wait
-	watch     watch
+	epoch              time.Time
+	latest             time.Duration // the last reading of the clock
+	paced              time.Duration // no try starts before this: the rule spaces the starts
+	lastStart, lastEnd time.Duration
+	crowded            time.Duration // just after an item was last seen to wait
+	watch              watch
 }
 
 // A User is a call, a pool or one request. It must be used with one gate only.
@@ -145,6 +145,14 @@ func (g *Gate) SetBounds(lo, hi int) {
 	g.lo, g.hi = lo, hi
 	lo, hi = g.bounds()
 	g.rule.SetBounds(lo, hi)
+	g.unlock(now)
+}
+
+// Hurry makes u urgent, also in the requests that it has made.
+func (g *Gate) Hurry(u *User) {
+	now := g.lock()
+	u.Urgent.Store(true)
+	g.delay.until = 0
 	g.unlock(now)
 }
 

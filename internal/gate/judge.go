@@ -89,6 +89,7 @@ func (g *Gate) Holds(u *User) bool {
 
 // report tells the meters of p's tries, and the retry policy and the rule if they have yet to hear.
 func (g *Gate) report(now time.Duration, p *Place, r Report) {
+	g.lastEnd = now
 	g.meter.add(now, p.ticket.Start, r)
 	if m := p.User.Meter; m != nil {
 		m.add(now, p.ticket.Start, r)

@@ -5,9 +5,10 @@ import "context"
 // A Lease lets nested work borrow the place of one try, until that try ends.
 // The zero Lease lends nothing.
 type Lease struct {
-	place  *Place
-	turn   uint64
-	pinned bool
+	place     *Place
+	turn      uint64
+	pinned    bool
+	reluctant bool // the try is a source's; see Gate.mayBorrow
 }
 
 // Lease names the try that p is running or about to run.
@@ -50,7 +51,10 @@ func (l Lease) Pinned() Lease {
 func (l Lease) Since(earlier Lease) uint64 { return l.turn - earlier.turn }
 
 // Later names the try that comes n after l's.
-func (l Lease) Later(n uint64) Lease { return Lease{l.place, l.turn + n, l.pinned} }
+func (l Lease) Later(n uint64) Lease {
+	l.turn += n
+	return l
+}
 
 // Holder is the holder of the leased place.
 func (l Lease) Holder() Holder { return l.place.Holder }

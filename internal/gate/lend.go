@@ -1,24 +1,34 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 	"time"
+
+	"github.com/stride-go/stride/internal/retry"
 )
 
-// visitAfter is how long a user with no place waits before it may be lent one.
-const visitAfter = 50 * time.Millisecond
+const (
+	// visitAfter is how long a user with no place waits before it is lent one that is not meant for it.
+	visitAfter = 50 * time.Millisecond
+	// longLoan is how long nested work must have had a place before it makes way for a visitor.
+	longLoan = 250 * time.Millisecond
+	// leastDeadlock is how long nothing must end before a visitor is thought to wait for its lender.
+	leastDeadlock = time.Minute
+)
 
 // loans is a Place's part in lending. A place and those that borrow it form a
 // chain, of which only the last runs and only the first is counted.
 type loans struct {
-	from     Lease  // the try that the request is nested in
-	lender   *Place // whose place this one holds
-	borrower *Place // who holds this one's
-	askers   line   // requests that wait to borrow it, oldest first
-	asking   *Place // whose askers this request is among
-	visitor  bool   // it is not nested in its lender
-	visited  bool   // its last borrower was a visitor, so the next is not
-	delayed  bool   // it is among the gate's delayed lenders
+	from     Lease         // the try that the request is nested in
+	lender   *Place        // whose place this one holds
+	borrower *Place        // who holds this one's
+	askers   line          // requests that wait to borrow it, oldest first
+	asking   *Place        // whose askers this request is among
+	lentAt   time.Duration // just after its first loan in this try; 0: none
+	visitor  bool          // it is not nested in its lender
+	served   bool          // nested work was the last to borrow it in this try, so a visitor may be next
+	delayed  bool          // it is among the gate's delayed lenders
 }
 
 // ask puts a waiting request in line for the place of the nearest try around it
@@ -49,18 +59,29 @@ func (g *Gate) lend(now time.Duration, lender *Place) {
 	if v := g.visitorFor(now, lender); v != nil {
 		g.setVisitor(v, true)
 		g.grant(now, v, lender)
-	} else if g.admits(now, asker, true) {
+	} else if g.mayBorrow(now, asker, lender) && g.admits(now, asker, true) {
+		lender.lentAt = cmp.Or(lender.lentAt, now+1)
 		g.grant(now, asker, lender)
 	} else if !lender.delayed {
 		lender.delayed, g.delay.lenders = true, append(g.delay.lenders, lender)
 	}
 }
 
+// mayBorrow keeps a source's place from being lent while the call can get others, since that
+// source may well be running. It is asked again after a while.
+func (g *Gate) mayBorrow(now time.Duration, asker, lender *Place) bool {
+	if !asker.from.reluctant || asker.from.place != lender || asker.User.places == 0 && (lender.lentAt > 0 || now-asker.since >= visitAfter) {
+		return true
+	}
+	g.delay.until = min(g.delay.until, now+visitAfter)
+	return false
+}
+
 // visitorFor returns a stranger that should have lender's place for one try. Nested
 // work can keep every place for as long as it lasts, and others would starve.
 func (g *Gate) visitorFor(now time.Duration, lender *Place) *Place {
 	asker := lender.askers.first
-	if asker == nil || lender.visited || asker.from.pinned || len(g.visitors) >= max(1, g.rule.Limit()/2) {
+	if asker == nil || !lender.served && lender.borrower == nil || now-lender.lentAt < longLoan || asker.from.pinned || len(g.visitors) >= max(1, g.rule.Limit()/2) {
 		return nil
 	}
 	for p := g.strangers.first; p != nil && now-p.since >= visitAfter; p = p.links[inGroup].next {
@@ -75,9 +96,18 @@ func (g *Gate) visitorFor(now time.Duration, lender *Place) *Place {
 	return nil
 }
 
+// deadlockAt is when the visitors are taken to wait for their lenders, as for a lock that one holds.
+func (g *Gate) deadlockAt() time.Duration {
+	if len(g.visitors) == 0 {
+		return retry.Never
+	}
+	return max(g.lastEnd, g.visitors[0].ticket.Start) + max(leastDeadlock, 16*g.meter.latency)
+}
+
 // settleVisitors gives free places to visitors first, so that their lenders can go on.
+// To end a deadlock, it gives one a place beyond the limit.
 func (g *Gate) settleVisitors(now time.Duration) {
-	for len(g.visitors) > 0 && g.running < g.rule.Limit() {
+	for len(g.visitors) > 0 && (g.running < g.rule.Limit() || now >= g.deadlockAt()) {
 		g.running++
 		g.endLoan(now, g.visitors[0])
 	}
@@ -86,7 +116,7 @@ func (g *Gate) settleVisitors(now time.Duration) {
 // endLoan returns p's place to its lender.
 func (g *Gate) endLoan(now time.Duration, p *Place) {
 	lender := p.lender
-	p.lender, lender.borrower, lender.visited = nil, nil, p.visitor
+	p.lender, lender.borrower, lender.served = nil, nil, !p.visitor
 	g.setVisitor(p, false)
 	g.lend(now, lender)
 }
@@ -109,6 +139,7 @@ func (g *Gate) endLease(now time.Duration, p *Place) bool {
 		return true
 	}
 	p.asked.Store(false)
+	p.served, p.lentAt = false, 0
 	heir := p.borrower
 	if heir != nil {
 		if heir.lender = p.lender; p.lender != nil {

@@ -63,8 +63,11 @@ func (p *Place) Withdraw() bool {
 	if !p.waiting {
 		return false
 	}
-	if g.dequeue(p); g.line.first == nil || len(g.delay.lenders) > 0 {
+	lender := p.asking
+	if g.dequeue(p); g.line.first == nil {
 		g.delay.until = 0
+	} else if lender != nil {
+		g.lend(now, lender)
 	}
 	return true
 }
@@ -74,6 +77,9 @@ func (p *Place) Release(r Report) {
 	g := p.Gate
 	now := g.lock()
 	g.report(now, p, r)
+	for p.from.place != nil && !p.from.Live() { // Tries that outlive one another build no chain.
+		p.from = p.from.place.from
+	}
 	if p.User.places--; g.endLease(now, p) {
 		g.vacate(now, p)
 	}

@@ -14,7 +14,8 @@ type Source struct {
 	borrow func(Lease) // lets the call's workers borrow a place of gate
 	outer  *Source     // the one that the call feeds
 
-	entered atomic.Bool // tries is not empty
+	entered atomic.Bool  // tries is not empty
+	yields  atomic.Int32 // that have not returned
 	mu      sync.Mutex
 	tries   []Lease // that it has entered and not lent; those that are over go at the next entry
 }
@@ -41,8 +42,15 @@ func NewSource(ctx context.Context, g *Gate, borrow func(Lease)) (*Source, conte
 
 // Yielding lends the places that s holds as it yields an item. s may be nil.
 func (s *Source) Yielding() {
-	if s != nil && s.entered.Load() {
+	if s != nil && s.yields.Add(1) > 0 && s.entered.Load() {
 		s.lend()
+	}
+}
+
+// Yielded follows Yielding. Between the two, a place that s enters is lent at once.
+func (s *Source) Yielded() {
+	if s != nil {
+		s.yields.Add(-1)
 	}
 }
 
@@ -55,15 +63,19 @@ func (s *Source) lend() {
 	for _, l := range tries {
 		for fed := s; fed != nil && l.Live(); fed = fed.outer {
 			if fed.gate == l.place.Gate {
+				l.reluctant = true
 				fed.borrow(l)
 			}
 		}
 	}
 }
 
-func (s *Source) enter(l Lease) {
+// Enter notes a try that s has begun.
+func (s *Source) Enter(l Lease) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	s.tries = append(slices.DeleteFunc(s.tries, func(l Lease) bool { return !l.Live() }), l)
 	s.entered.Store(true)
+	if s.mu.Unlock(); s.yields.Load() > 0 {
+		s.lend()
+	}
 }

@@ -52,11 +52,11 @@ func (g *Gate) arm(now time.Duration) {
 		w.lookAt, w.lookAgain = 0, 0
 		return
 	}
-	due := min(g.delay.until, g.downstream.Due())
+	due := min(g.delay.until, g.downstream.Due(), g.deadlockAt())
 	if w.bursts {
 		due = min(due, now+ringAfter)
 	}
-	if g.line.first != nil && g.delay.until == retry.Never && !g.rule.Fixed() {
+	if g.line.first != nil && !g.rule.Fixed() {
 		grows, ok := g.rule.StallsAt()
 		if grows = max(grows, w.lookAt); !ok {
 			grows = retry.Never

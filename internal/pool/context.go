@@ -38,6 +38,8 @@ func (c *taskContext) Value(key any) any {
 	switch key.(type) {
 	case *Pool:
 		return nil
+	case linkKey:
+		return c.ends
 	case taskKey:
 		return true
 	}
@@ -78,15 +80,18 @@ func localOf(r *engine.Runner) *local {
 
 // Context returns the context for a try of j, and gives r's goroutine its labels.
 func (s *shape) Context(r *engine.Runner, j job) context.Context {
-	l := localOf(r)
-	if j.values == nil && !l.labelled {
-		return l.bareContext((*Pool)(s), r.Lease())
+	l, lease := localOf(r), r.Lease()
+	if s.engine.Limiter != nil && s.engine.Max > 0 {
+		lease = lease.Pinned() // A visitor might await a future, which needs this task's seat.
 	}
-	c := &taskContext{r.Lease(), (*Pool)(s), s.engine.Tasks, j.values}
+	if j.values == nil && !l.labelled {
+		return l.bareContext((*Pool)(s), lease)
+	}
+	c := &taskContext{lease, (*Pool)(s), s.engine.Tasks, j.values}
 	if j.fn == nil {
 		f := j.future()
 		if c.lease, c.values = c.lease.Pinned(), valuesOf(f.Context); f.link != nil {
-			c.ends = f.link.Context
+			c.ends = f.link
 		}
 	}
 	if c.values != nil || l.labelled {

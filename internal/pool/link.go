@@ -3,6 +3,7 @@ package pool
 import (
 	"context"
 	"sync"
+	"time"
 )
 
 // A link ends when a context that was given to Async does, or the pool's.
@@ -13,11 +14,19 @@ import (
 // A link with a deadline never does, for contexts derived from it rely on that deadline.
 type link struct {
 	context.Context
-	cancel context.CancelCauseFunc
-	parent <-chan struct{}
-	detach func() bool // nil if it has a deadline
-	users  int         // guarded by links.mu
+	cancel   context.CancelCauseFunc
+	parent   <-chan struct{}
+	detach   func() bool // nil if it has a deadline
+	users    int         // guarded by links.mu
+	outer    *link       // of the future that parent derives from; it is in use while this is
+	owner    *links
+	deadline time.Time // so that nobody asks all of its ancestors
 }
+
+func (l *link) Deadline() (time.Time, bool) { return l.deadline, !l.deadline.IsZero() }
+
+// linkKey is the key of the link in a future's context.
+type linkKey struct{}
 
 // links has the links of one pool, by their own Done and their parent's.
 type links struct {
@@ -31,6 +40,7 @@ func (s *links) acquire(ctx, pool context.Context) *link {
 	if done == nil || done == pool.Done() {
 		return nil
 	}
+	outer, _ := ctx.Value(linkKey{}).(*link)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	l := s.byDone[done]
@@ -40,13 +50,17 @@ func (s *links) acquire(ctx, pool context.Context) *link {
 			l.cancel(context.Cause(pool))
 		}
 	}
-	l.users++
+	if l.users++; l.users == 1 && outer != nil && outer != l && outer.owner == s && outer.users > 0 && (outer.detach != nil || outer.outer != nil) {
+		l.outer = outer
+		outer.users++
+	}
 	return l
 }
 
 func (s *links) add(parent context.Context) *link {
-	l := &link{parent: parent.Done()}
-	if _, timed := parent.Deadline(); timed {
+	l := &link{parent: parent.Done(), owner: s}
+	if deadline, timed := parent.Deadline(); timed {
+		l.deadline = deadline
 		l.Context, l.cancel = context.WithCancelCause(parent)
 		context.AfterFunc(l.Context, func() {
 			s.mu.Lock()
@@ -76,10 +90,15 @@ func (s *links) release(l *link) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if l.users--; l.users == 0 && l.detach != nil {
-		l.detach()
-		l.detach = nil // It refers to the parent.
-		s.remove(l)
+	for ; l != nil; l, l.outer = l.outer, nil {
+		if l.users--; l.users > 0 {
+			return
+		}
+		if l.detach != nil {
+			l.detach()
+			l.detach = nil // It refers to the parent.
+			s.remove(l)
+		}
 	}
 }
 

@@ -90,7 +90,7 @@ func (p *Pool) Shutdown(ctx context.Context) error {
 	defer e.Drop()
 	p.cancel(context.Cause(ctx))
 	p.links.cancelAll(e.Tasks)
-	e.User.Urgent.Store(true)
+	e.Gate.Hurry(&e.User)
 	e.Resummon()
 	return context.Cause(ctx)
 }

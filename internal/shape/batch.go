@@ -57,6 +57,7 @@ func (b *batcher[T]) collect(ctx context.Context, src call.Source[T], maxWait ti
 		esc.Guard(func() {
 			err = src(ctx, func(item T) bool {
 				source.Yielding()
+				defer source.Yielded()
 				select {
 				case items <- item:
 					return ctx.Err() == nil

@@ -19,8 +19,11 @@ import (
 func Stream[T, R any](ctx context.Context, cfg *engine.Config, src call.Source[T], fn func(context.Context, T) (R, error), yield func(R, error) bool) (last R, err error) {
 	s := &stream[T, R]{fn: fn}
 	s.Begin(ctx, cfg, s, -1)
+	s.Source = nil // It is the loop body that yields.
 	s.Open(&s.Engine, s.window)
 	s.finished.Init()
+	s.Engine.Gate.Resized().Add(&s.finished)
+	defer s.Engine.Gate.Resized().Remove(&s.finished)
 	if s.vacant = new(cell[T, R]); !cfg.Unordered {
 		s.due = s.vacant
 	}
@@ -235,9 +238,8 @@ func (s *stream[T, R]) deliver(yield func(R, error) bool) (last R, broke bool, f
 		if err != nil && !e.Policy.KeepGoing {
 			return result, true, err
 		}
-		if s.Release(); !e.Quick() && e.Ready() && e.TryHold() {
-			e.Nudge()
-			e.Drop()
+		if s.Release(); !e.Quick() {
+			s.widened()
 		}
 		if !yield(result, err) {
 			return last, true, nil
@@ -272,6 +274,14 @@ func (s *stream[T, R]) dropRest() {
 	}
 }
 
+// widened nudges for the items that may have come into the window.
+func (s *stream[T, R]) widened() {
+	if e := &s.Engine; !e.Quick() && e.Ready() && e.TryHold() {
+		e.Nudge()
+		e.Drop()
+	}
+}
+
 // awaitResult reports whether due became true before the last task had ended.
 func (s *stream[T, R]) awaitResult(due func() bool) bool {
 	e := &s.Engine
@@ -280,7 +290,7 @@ func (s *stream[T, R]) awaitResult(due func() bool) bool {
 			return true
 		}
 	}
-	if s.finished.Await(due, e.Alive.Zero(), e.Stop.Done()) {
+	if s.finished.Await(func() bool { s.widened(); return due() }, e.Alive.Zero(), e.Stop.Done()) {
 		return true
 	}
 	if e.Stop.Err() != nil {
