@@ -29,6 +29,7 @@ type job struct {
 
 	admitted bool // by the governor, and not begun
 	tries    int
+	ticket   int       // the retrier's number for the latest
 	failures int       // tries that failed, other than as busy
 	began    time.Time // the latest try
 	took     time.Duration
@@ -105,6 +106,7 @@ func (b *batch) begin(j *job) {
 	} else {
 		j.output.Discard()
 	}
+	b.retrier.begin(j)
 	tag := ""
 	if b.Tag {
 		tag = cmp.Or(j.first.Text, j.first.Place()) + "\t"

@@ -49,7 +49,8 @@ func newPlan(ctx context.Context, o *Options) (p *plan, err error) {
 		return p, err
 	}
 	if t, err := template.Parse(o.Args, o.Syntax()); err == nil {
-		if name, fixed := t.Program(); fixed && !(o.Header && strings.Contains(name, "{")) {
+		name, fixed := t.Program()
+		if mayBeColumn := o.Header && strings.Contains(name, "{"); fixed && !mayBeColumn {
 			if p.path, err = exec.LookPath(name); err != nil {
 				return nil, err
 			}

@@ -2,7 +2,6 @@ package batch
 
 import (
 	"sync"
-	"time"
 
 	"github.com/stride-go/stride"
 )
@@ -22,17 +21,23 @@ const (
 // Given only Overloaded, the library would wait out a downstream that refuses everything, and then
 // give each item one try. That is for Patience to ask for. Otherwise only the first refusals of an item
 // and of an outage are marked, which lowers the limit, and the rest go by RetryIf, which keeps the schedule.
+// But a downstream that refuses everything while it works on earlier tries is only busy, so those refusals are marked too.
 type retrier struct {
 	*Options
 
-	mu      sync.Mutex        // guards outages
-	outages map[string]outage // by host
+	mu    sync.Mutex // guards the rest
+	begun int        // tries, which numbers them
+	hosts map[string]downstream
 }
 
-// An outage is the refusals since a success. A round of them is those of tries that ran together.
-type outage struct {
-	rounds int
-	latest time.Time // when the last round began to come back
+// A downstream is the tries that run at one host, and its refusals since a success.
+// A round of refusals is those of tries that ran together.
+type downstream struct {
+	running int
+	rounds  int
+	latest  int // the tries begun when the latest round began to come back
+	counted int // the same, of the first round beyond markedRounds
+	older   int // those of them that still run. While there are any, the host may only be busy
 }
 
 // again is an error that RetryIf accepts.
@@ -58,33 +63,56 @@ func (o *Options) busy(j *job) bool {
 	return j.err != nil && j.exit != nil && *j.exit == o.OverloadedExit && o.OverloadedExit != 0
 }
 
+// begin must be called before each try, and judge after it.
+func (r *retrier) begin(j *job) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.hosts == nil {
+		r.hosts = map[string]downstream{}
+	}
+	d := r.hosts[j.host]
+	d.running++
+	r.begun++
+	j.ticket, r.hosts[j.host] = r.begun, d
+}
+
 // judge returns the error of j's latest try as the library should see it.
 func (r *retrier) judge(j *job) error {
-	switch {
+	switch load := r.end(j); {
 	case j.err == nil:
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		delete(r.outages, j.host)
 		return nil
 	case !r.busy(j):
 		if j.failures++; j.failures > r.Retries {
 			return j.err
 		}
-	case r.Patience > 0 || j.tries <= markedTries && r.rounds(j) <= markedRounds:
+	case r.Patience > 0 || load:
 		return stride.Overloaded(j.err, 0)
 	}
 	return &again{j.err}
 }
 
-// rounds counts j's refusal.
-func (r *retrier) rounds(j *job) int {
+// end reports whether a refusal of j's try counts as load.
+func (r *retrier) end(j *job) (load bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.outages == nil {
-		r.outages = map[string]outage{}
+	d := r.hosts[j.host]
+	if d.running--; j.ticket <= d.counted {
+		d.older--
 	}
-	if o := r.outages[j.host]; !j.began.Before(o.latest) {
-		r.outages[j.host] = outage{o.rounds + 1, time.Now()}
+	switch {
+	case j.err == nil:
+		d = downstream{running: d.running}
+	case r.busy(j) && j.ticket > d.latest:
+		if d.rounds <= markedRounds {
+			d.counted, d.older = r.begun, d.running
+		}
+		d.rounds, d.latest = d.rounds+1, r.begun
 	}
-	return r.outages[j.host].rounds
+	if r.hosts[j.host] = d; d == (downstream{}) {
+		delete(r.hosts, j.host)
+	}
+	if d.rounds > markedRounds {
+		return d.older > 0
+	}
+	return j.tries <= markedTries
 }

@@ -77,7 +77,8 @@ func (p *pipes) to(dst io.Writer) (end, error) {
 			n, err := r.Read(buf)
 			if err == io.EOF {
 				return
-			} else if err == nil {
+			}
+			if err == nil {
 				p.writing.Add(1)
 				_, err = dst.Write(buf[:n])
 				p.writing.Add(-1)

@@ -71,7 +71,10 @@ func TestBlocksAreTheInputCutAtLineEnds(t *testing.T) {
 		}
 		for _, r := range []io.Reader{strings.NewReader(text), iotest.OneByteReader(strings.NewReader(text)), iotest.DataErrReader(strings.NewReader(text))} {
 			var got []string
-			for it := range Blocks(r, size, '\n') {
+			for it, err := range Blocks(r, size, '\n') {
+				if err != nil {
+					t.Fatal(err)
+				}
 				got = append(got, it.Text)
 			}
 			if !slices.Equal(got, want) {
@@ -90,7 +93,10 @@ func TestGroupsKeepEveryItemAndTheirBounds(t *testing.T) {
 		}
 		var got []string
 		groups := 0
-		for group := range g.Groups(Lines(strings.NewReader(strings.Join(texts, "\n")))) {
+		for group, err := range g.Groups(Lines(strings.NewReader(strings.Join(texts, "\n")))) {
+			if err != nil {
+				t.Fatal(err)
+			}
 			size := 0
 			for _, it := range group {
 				got, size = append(got, it.Text), size+len(it.Text)

@@ -21,7 +21,7 @@ var edits = []struct {
 }
 
 // separators part the elements of a path. Package filepath would also clean it, which spoils a URL.
-const separators = "/" + string(os.PathSeparator)
+var separators = "/" + string(os.PathSeparator)
 
 func base(path string) string { return path[strings.LastIndexAny(path, separators)+1:] }
 
