@@ -4,11 +4,12 @@ import "reflect"
 
 // PerKey gives each key, such as a host, a tenant or a shard, a self-sizing limit of its own
 // within b. Refusals, pauses and [Patience] concern only that key. An item that waits for its
-// key holds no place and no goroutine. Keys take turns, and a slow key gets fewer.
+// key holds no place and no goroutine. Keys take turns, and a slow key gets fewer turns.
 //
 // Items of one key start in the call's usual order, and the order of results does not change.
-// [Workers], [MaxWorkers], [WithLimiter], the default ceiling, the processors and memory bound
-// the total, which outranks b.Min. A shared limiter sees no key's refusals, and its own pauses
+// The total is bounded as it is without keys: by [Workers], [MaxWorkers], [WithLimiter] or the
+// default ceiling, by GOMEMLIMIT, and by the processors if tasks only compute. That outranks b.Min.
+// A shared limiter sees no key's refusals, and its own pauses
 // hold up all keys. A call with a source reads up to [Buffer] items ahead, by default
 // 1,024, and a slow key can fill that.
 //

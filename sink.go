@@ -26,8 +26,9 @@ func NewSink[T, R any](ctx context.Context, fn func(context.Context, T) (R, erro
 	return s
 }
 
-// Send waits for room, and takes the item. If it returns an error it has not, and [OnSkip] does not see
-// the item. After Close that error matches [ErrClosed], unless another one has stopped the sink.
+// Send waits for room, and takes the item, which the caller must then leave alone. If Send returns an error
+// it has not taken the item, and [OnSkip] does not see it.
+// After Close that error matches [ErrClosed], unless another one has stopped the sink.
 func (s *Sink[T]) Send(item T) error { return s.sink.Send(item) }
 
 // Flush waits until all that was sent has been emitted.

@@ -22,7 +22,8 @@ func Size[T any](size func(T) int64) Option {
 // An item counts from its first try. With a source it counts from when it is read, and one
 // item may be read beyond that. It counts until its task has ended, or until the loop body,
 // yield or emit that gets its result has returned. A budget belongs to one call: nested calls
-// and the items that wait in a [Walk] do not count.
+// do not count, nor do the items that wait in a [Walk], or the results of [Map]. [Buffer]
+// still bounds the number of items.
 func Budget(n int64) Option {
 	needCount("Budget", "n", n)
 	return Option{name: "Budget", needs: many, needsSize: true, apply: func(c *config) { c.SizeBudget = n }}

@@ -8,7 +8,7 @@ import (
 	"github.com/stride-go/stride/internal/shape"
 )
 
-// Stream is [Map] for a source, in bounded memory. It does nothing until it is
+// Stream is [Map] for a source, holding a bounded number of items. It does nothing until it is
 // ranged over, and starts afresh each time.
 //
 // It yields what a sequential loop would: every result before the first failing

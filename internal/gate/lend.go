@@ -101,7 +101,7 @@ func (g *Gate) deadlockAt() time.Duration {
 	if len(g.visitors) == 0 {
 		return retry.Never
 	}
-	return max(g.lastEnd, g.visitors[0].ticket.Start) + max(leastDeadlock, 16*g.meter.latency)
+	return max(g.lastEnd, g.visitors[0].ticket.Start, g.downstream.WaitsUntil()) + max(leastDeadlock, 16*g.meter.latency)
 }
 
 // settleVisitors gives free places to visitors first, so that their lenders can go on.

@@ -73,6 +73,9 @@ func (d *Downstream) Refusing() bool { return d.rounds > 0 }
 // PausedFor is what is left of the pause that the downstream asked for.
 func (d *Downstream) PausedFor(now time.Duration) time.Duration { return max(0, d.paused-now) }
 
+// WaitsUntil is the end of the last pause that has been imposed on any try.
+func (d *Downstream) WaitsUntil() time.Duration { return max(d.paused, d.wanted) }
+
 // Calm reports whether every try may start at once.
 func (d *Downstream) Calm(now time.Duration) bool {
 	return !d.rationed && d.rounds == 0 && now >= d.asked
@@ -98,7 +101,7 @@ func (d *Downstream) Advance(now time.Duration, limit int) {
 		d.credit, d.rounds, d.unconfirmed = d.credit+2*d.unproven, 0, false
 		d.unproven, d.provenAt = 0, now
 	}
-	if (d.probes > 0 || d.rationed) && now-max(d.wanted, d.paused, d.refused) >= forgetAfter {
+	if (d.probes > 0 || d.rationed) && now-max(d.WaitsUntil(), d.refused) >= forgetAfter {
 		d.probes, d.rounds, d.tooLong, d.asked, d.rationed = 0, 0, 0, 0, false
 	}
 	if d.rounds == 0 && d.credit >= limit {
@@ -138,7 +141,7 @@ func (d *Downstream) End(now, start time.Duration, c *Caller, o Outcome, success
 			d.credit++ // It showed nothing, so another may go in its stead.
 		}
 	case start >= d.began:
-		d.rationed, d.unconfirmed = d.rationed && !(d.unconfirmed && d.unproven > 0), false
+		d.rationed, d.unconfirmed = d.rationed && (!d.unconfirmed || d.unproven == 0), false
 		d.rounds, d.credit, d.tooLong = 0, d.credit+2, 0
 	case d.unproven == 0:
 		d.credit = max(d.credit, 1) // A downstream that is only busy has room now.

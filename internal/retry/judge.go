@@ -143,6 +143,7 @@ func (d *Downstream) conclude(now time.Duration, c *Caller, h *History, v *Verdi
 		v.Pause, over = min(v.Pause, left), over || left <= 0
 	}
 	if !over && !v.Last && h.tries <= c.Retries {
+		d.wanted = max(d.wanted, now+v.Pause)
 		return
 	}
 	if v.Pause = 0; h.tries > 1 {

@@ -14,7 +14,7 @@ import (
 func Graph[T comparable](ctx context.Context, cfg *engine.Config, roots []T, needs func(T) []T, fn func(context.Context, T) error) (cycle []T, _ error) {
 	g, whole := &graph[T]{fn: fn}, false
 	planning := catch.Escape{Cancel: func(error) {}}
-	planning.Guard(func() { cycle, whole = g.plan.make(ctx, roots, needs, call.Describer[T](cfg)) })
+	planning.Guard(func() { cycle, whole = g.draw(ctx, roots, needs, call.Describer[T](cfg)) })
 	if planning.Raise(); cycle != nil {
 		return cycle, nil
 	}

@@ -26,8 +26,8 @@ type node[T any] struct {
 
 func (p *plan[T]) usersOf(i int) []int { return p.users[p.nodes[i].users.from:p.nodes[i].users.to] }
 
-// make finds all that the roots need, and reports whether it got through. It stops at a cycle, or when ctx is done.
-func (p *plan[T]) make(ctx context.Context, roots []T, needs func(T) []T, describe func(T) (int64, any)) (cycle []T, whole bool) {
+// draw finds all that the roots need, and reports whether it got through. It stops at a cycle, or when ctx is done.
+func (p *plan[T]) draw(ctx context.Context, roots []T, needs func(T) []T, describe func(T) (int64, any)) (cycle []T, whole bool) {
 	numbers := make(map[T]int, len(roots))
 	number := func(item T) int {
 		i, known := numbers[item]

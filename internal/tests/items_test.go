@@ -65,7 +65,7 @@ func TestSizeRateIsAwaitedInPiecesAndLargestFirstKeepsIndexes(t *testing.T) {
 
 func TestPanicInSizeOrKeyReachesTheCaller(t *testing.T) {
 	forEveryCall(t, func(t *testing.T, c joiningCall) {
-		wantPanicError(t, "boom", func() { _ = c.run(t.Context(), 3, succeeding, stride.Size(func(int) int64 { explode(); return 0 })) })
+		_ = wantPanicError(t, "boom", func() { _ = c.run(t.Context(), 3, succeeding, stride.Size(func(int) int64 { explode(); return 0 })) })
 	})
 }
 
@@ -221,7 +221,7 @@ func TestSinkEndsInEveryWay(t *testing.T) {
 	bubble(t, "panic", func(t *testing.T) {
 		s := stride.NewSink(t.Context(), echoing(succeeding), func(int) error { explode(); return nil })
 		wantErr(t, s.Send(0), nil)
-		wantPanicError(t, "boom", func() { _ = s.Flush() })
+		_ = wantPanicError(t, "boom", func() { _ = s.Flush() })
 		_, returned := errors.AsType[*stride.PanicError](s.Close())
 		wantEqual(t, "Close returns the panic", returned, true)
 	})
