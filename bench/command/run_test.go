@@ -1,6 +1,6 @@
 //go:build unix
 
-// Package command measures stride run beside xargs -P, on real programs.
+// Package command measures stride run beside xargs -P and GNU parallel, on real programs.
 package command
 
 import (
