@@ -24,7 +24,7 @@ import (
 const (
 	// The time between looks is a tenth of the run so far, within these bounds.
 	soonestLook, latestLook = 5 * time.Millisecond, 50 * time.Millisecond
-	// briefLook takes the place of latestLook while jobs end sooner than soonestLook.
+	// While jobs end sooner than soonestLook it is the whole run so far, up to briefLook.
 	// Those cannot grow large, and looks would be a good part of what they cost.
 	briefLook = 200 * time.Millisecond
 	// thrift is the least time between looks, in what a look takes at best.
@@ -142,13 +142,13 @@ func (g *Governor) Run(ctx context.Context) {
 		case <-time.After(pause):
 		}
 		began := time.Now()
-		latest := latestLook
+		pause = min(max(time.Since(g.began)/10, soonestLook), latestLook)
 		if lasts := g.adjust(); lasts > 0 && lasts < soonestLook.Seconds() {
-			latest = briefLook
+			pause = min(time.Since(g.began), briefLook)
 		}
 		// A look that had to wait for a processor must not put off the next.
 		cost = min(2*cost+time.Microsecond, time.Since(began))
-		pause = max(min(max(time.Since(g.began)/10, soonestLook), latest), thrift*cost)
+		pause = max(pause, thrift*cost)
 	}
 }
 
