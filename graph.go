@@ -12,7 +12,7 @@ import (
 // and all that it needs, once each, and every item after its needs have succeeded.
 //
 // It calls needs once for each item, before any task runs. A repeated need counts once. If there
-// is a cycle, it runs nothing and returns a [*CycleError]. Of the items that are ready, those start
+// is a cycle, it takes no item and returns a [*CycleError]. Of the items that are ready, those start
 // first on which the longest chain waits, measured by [Size] if that is given.
 //
 // With [KeepGoing], a failure skips only what needs it. Those items go to [OnSkip], and are no failures.

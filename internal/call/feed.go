@@ -37,6 +37,12 @@ func Feed[T, I any](c *Call[I], in *engine.Intake[I], src Source[T], admit func(
 		defer source.Yielded()
 		in.Mu.Lock()
 		defer in.Mu.Unlock()
+		admitted := false
+		defer func() { // even if size or key panics
+			if !admitted && e.OnSkip != nil {
+				c.Skip(value)
+			}
+		}()
 		in.Closed = in.Closed || e.Stop.Err() != nil || !in.HasRoom() && !in.AwaitRoom(in.HasRoom, e.Stop.Done(), nil)
 		item, key := Fed[T]{Index: int(in.Admitted), Value: value}, any(nil)
 		if describe != nil && !in.Closed {
@@ -44,13 +50,10 @@ func Feed[T, I any](c *Call[I], in *engine.Intake[I], src Source[T], admit func(
 			in.Closed = !in.AwaitBudget(item.Size)
 		}
 		if in.Closed {
-			if e.OnSkip != nil {
-				c.Skip(value)
-			}
 			return false
 		}
 		in.Admitted++
-		in.Closed = !admit(item, key)
+		in.Closed, admitted = !admit(item, key), true
 		return !in.Closed
 	}
 	e.Hold()

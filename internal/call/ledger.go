@@ -31,7 +31,7 @@ type limited interface{ Limit() int }
 func (l *Ledger) open(ctx context.Context, cfg *engine.Config, total int, limit limited) context.Context {
 	l.config, l.failures.Bounded = cfg, total < 0
 	if cfg.OnError != nil || cfg.OnSkip != nil || cfg.OnDrop != nil {
-		l.serially = wake.Serial(l.Escape.Guard)
+		l.serially = wake.Serial(l.Escape.Apart)
 	}
 	ctx, l.Escape.Cancel = context.WithCancelCause(ctx)
 	if cfg.OnProgress != nil {

@@ -64,6 +64,16 @@ func (e *Escape) Guard(fn func()) {
 	returned = true
 }
 
+// Apart is Guard on a goroutine of its own, so that the caller's outlives a Goexit.
+func (e *Escape) Apart(fn func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		e.Guard(fn)
+	}()
+	<-done
+}
+
 // Raise repeats what was recorded. The other goroutines have been joined.
 func (e *Escape) Raise() {
 	if e.panicked != nil {

@@ -71,6 +71,7 @@ type Engine[T any] struct {
 	Tasks  context.Context // of the tries, unless Leases is set
 	Stop   context.Context // once it is done, no task starts
 	Leases bool            // each try has a context of its own, from the Host
+	Wanted func(T) bool    // if not nil, a task that it rejects is skipped before it awaits Rate
 
 	Budget *Budget  // nil without one
 	Front  Front[T] // nil until OpenFront

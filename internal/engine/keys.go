@@ -14,13 +14,6 @@ import (
 	"github.com/stride-go/stride/internal/retry"
 )
 
-const (
-	// An idle key keeps all that was learned while it is among the mostFresh that were last in use. Then
-	// it keeps its limit and its refusals, until it has been idle for forgetAfter or mostIdle others are newer.
-	mostFresh, mostIdle = 64, 16 << 10
-	forgetAfter         = 90 * time.Second
-)
-
 // keys is the Front of PerKey. Each key has a gate, and at most one request in it. Once
 // that is granted the key waits for its turn, which is when a worker takes the place.
 type keys[T any] struct {
@@ -50,6 +43,7 @@ type key[T any] struct {
 	running int         // tries
 	place   *gate.Place // requested or granted, and not yet taken by a worker
 	asked   bool        // its Request has returned
+	taking  bool        // a worker is taking what may be its last task
 
 	turn    int64 // grows with each try, and by more for a slow one
 	arrival uint64
@@ -57,35 +51,7 @@ type key[T any] struct {
 
 	idleAt *list.Element
 	idleIn *list.List
-	since  time.Duration
-}
-
-// turns is a heap. Those with the fewest tries running come first, and then those that have had least time.
-type turns[T any] []*key[T]
-
-func (h turns[T]) Len() int { return len(h) }
-func (h turns[T]) Less(i, j int) bool {
-	a, b := h[i], h[j]
-	if a.running != b.running {
-		return a.running < b.running
-	}
-	return a.turn < b.turn || a.turn == b.turn && a.arrival < b.arrival
-}
-
-func (h turns[T]) Swap(i, j int) {
-	h[i], h[j] = h[j], h[i]
-	h[i].index, h[j].index = i, j
-}
-
-func (h *turns[T]) Push(k any) {
-	k.(*key[T]).index = len(*h)
-	*h = append(*h, k.(*key[T]))
-}
-
-func (h *turns[T]) Pop() any {
-	k := (*h)[len(*h)-1]
-	(*h)[k.index], k.index, *h = nil, -1, (*h)[:len(*h)-1]
-	return k
+	since  time.Time
 }
 
 func (s *keys[T]) Ready() bool  { return s.Waiting() > 0 }
@@ -130,13 +96,7 @@ func (k *key[T]) leave() {
 	var resting *gate.Gate
 	s.mu.Lock()
 	if k.tasks--; k.tasks == 0 {
-		k.since = time.Duration(time.Now().UnixNano())
-		if k.file(&s.fresh); s.fresh.Len() > mostFresh {
-			oldest := s.fresh.Front().Value.(*key[T])
-			oldest.file(&s.idle)
-			resting = oldest.route.gate
-		}
-		s.forget(k.since)
+		resting = s.retire(k)
 		if s.busy--; s.busy == 0 && !s.stopped {
 			s.engine.Drop()
 		}
@@ -147,31 +107,11 @@ func (k *key[T]) leave() {
 	}
 }
 
-func (k *key[T]) file(in *list.List) {
-	if k.idleIn != nil {
-		k.idleIn.Remove(k.idleAt)
-	}
-	if k.idleIn, k.idleAt = in, nil; in != nil {
-		k.idleAt = in.PushBack(k)
-	}
-}
-
-func (s *keys[T]) forget(now time.Duration) {
-	for s.idle.Len() > 0 {
-		k := s.idle.Front().Value.(*key[T])
-		if s.idle.Len() <= mostIdle && now-k.since < forgetAfter {
-			return
-		}
-		k.file(nil)
-		delete(s.byName, k.name)
-	}
-}
-
 // Relay asks for a place if the key has a task that could start, and has not asked.
 func (k *key[T]) Relay() {
 	s := k.keys
 	s.mu.Lock()
-	if s.stopped || k.place != nil || k.index >= 0 || !k.route.ready() {
+	if s.stopped || k.place != nil || k.taking || k.index >= 0 || !k.route.ready() {
 		s.mu.Unlock()
 		return
 	}
@@ -229,7 +169,7 @@ func (s *keys[T]) next() (*key[T], *gate.Place) {
 	k := heap.Pop(&s.turns).(*key[T])
 	s.waiting.Add(-1)
 	s.clock = max(s.clock, k.turn)
-	k.turn, k.running = k.turn+1, k.running+1
+	k.turn, k.running, k.taking = k.turn+1, k.running+1, true
 	p := k.place
 	if k.place = nil; p == nil {
 		e := s.engine
@@ -245,12 +185,17 @@ func (s *keys[T]) Take(r *Runner) (Task[T], bool) {
 		if k == nil {
 			return Task[T]{}, false
 		}
+		t, ok := Task[T]{}, false
 		if p.Restart() == 0 { // A pause may have begun since the grant.
-			if t, ok := k.route.take(r, p); ok {
-				t.Past.key, t.Past.keyPlace = k, p
-				k.Relay()
-				return t, true
-			}
+			t, ok = k.route.take(r, p)
+		}
+		s.mu.Lock()
+		k.taking = false
+		s.mu.Unlock()
+		if ok {
+			t.Past.key, t.Past.keyPlace = k, p
+			k.Relay()
+			return t, true
 		}
 		k.vacate(p)
 	}

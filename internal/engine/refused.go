@@ -120,6 +120,13 @@ func (r *refused[T]) pause(t Task[T], d time.Duration) {
 	r.begin(&r.paused, t, d)
 }
 
+// putBack makes t due again, for its try did not begin.
+func (r *refused[T]) putBack(t Task[T]) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.begin(&r.due, t, retry.Never)
+}
+
 // reprieve sets t aside again, if a try in p would be spent in vain.
 func (r *refused[T]) reprieve(t Task[T], p *gate.Place) bool {
 	r.mu.Lock()

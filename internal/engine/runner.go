@@ -114,6 +114,10 @@ func (r *runner[T]) burst() (more bool) {
 		if r.ctx = e.Tasks; e.Leases {
 			r.ctx = e.host.Context(&r.Runner, r.task.Item)
 		}
+		if !plain && e.Wanted != nil && !e.Wanted(r.task.Item) {
+			r.settle(e.read(r.ctx, ErrSkipped))
+			return true
+		}
 		if !plain || r.task.Past != nil {
 			r.settle(e.try(r.ctx, e.Stop, &r.Place, r.task.Past, func(ctx context.Context) error { return e.shape.Run(ctx, r.task.Item) }))
 			return true
@@ -167,6 +171,11 @@ func (r *runner[T]) settle(ending retry.Ending) {
 		r.Judge(retry.Ending{Outcome: retry.Transient, Last: true}, new(retry.History), 0)
 	}
 	defer k.vacate(t.Past.keyPlace)
+	if ending.Err == errKeyShut { // It waits for its key again, without a place.
+		t.Past.ctx = ctx
+		k.route.refusals().putBack(t)
+		return
+	}
 	k.route.judge(ctx, t, t.Past.keyPlace, ending, 0)
 }
 

@@ -15,6 +15,9 @@ import (
 // ErrSkipped is what a Shape's Run returns for a task that is no longer wanted.
 var ErrSkipped = errors.New("stride: task skipped")
 
+// errKeyShut says that a task's key was paused or closed while the task awaited the rates.
+var errKeyShut = errors.New("stride: the key takes no try now")
+
 // try makes one try in p: it awaits the rates, and calls fn under Timeout. stop
 // is done once no task may start. past is nil unless the task has a size or a key.
 func (c *Config) try(ctx, stop context.Context, p *gate.Place, past *Past, fn func(context.Context) error) retry.Ending {
@@ -25,8 +28,8 @@ func (c *Config) try(ctx, stop context.Context, p *gate.Place, past *Past, fn fu
 	if c.Rated() && cmp.Or(p.Unsent, own.Unsent) == nil {
 		err := c.awaitRates(ctx, size)
 		if err == nil {
-			if awaitStart(ctx, p); own != p {
-				awaitStart(ctx, own)
+			if awaitStart(ctx, p); own != p && own.Restart() > 0 {
+				return retry.Ending{Outcome: retry.Undone, Err: errKeyShut}
 			}
 		}
 		switch {

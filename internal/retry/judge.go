@@ -96,11 +96,15 @@ func (h *History) note(start time.Duration, refused bool) {
 }
 
 func (d *Downstream) judgeRefusal(now, start time.Duration, c *Caller, h *History, v *Verdict) {
-	bearable := v.After <= c.longestWait() && (v.left == 0 || v.After <= v.left)
+	bearable := v.After <= c.longestWait() && (v.left == 0 || v.After < v.left)
 	if v.After > 0 && bearable {
 		// Clients that were told the same must not keep returning together.
 		if v.Shut = v.After; h.tries > 1 || d.Refusing() && start >= d.lastRound {
-			v.Shut += rand.N(min(v.After, time.Second+v.After/10))
+			jitter := min(v.After, time.Second+v.After/10)
+			if v.left > 0 {
+				jitter = min(jitter, max(1, (v.left-v.After)/2))
+			}
+			v.Shut += rand.N(jitter)
 		}
 	}
 	d.refuse(now, start, v.Ending, v.Shut)

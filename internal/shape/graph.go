@@ -14,12 +14,15 @@ import (
 func Graph[T comparable](ctx context.Context, cfg *engine.Config, roots []T, needs func(T) []T, fn func(context.Context, T) error) (cycle []T, _ error) {
 	g, whole := &graph[T]{fn: fn}, false
 	planning := catch.Escape{Cancel: func(error) {}}
-	planning.Guard(func() { cycle, whole = g.draw(ctx, roots, needs, call.Describer[T](cfg)) })
-	if planning.Raise(); cycle != nil {
+	planning.Apart(func() { cycle, whole = g.draw(ctx, roots, needs, call.Describer[T](cfg)) })
+	if cycle != nil {
 		return cycle, nil
 	}
 
 	g.Begin(ctx, cfg, g, len(g.nodes))
+	if planning.Aborted() {
+		g.Escape.Apart(planning.Raise) // The items found so far go to OnSkip.
+	}
 	g.Engine.Parks = true
 	g.Engine.OpenFront(true)
 	g.Escape.Guard(func() {

@@ -21,6 +21,8 @@ type Sink[T any] struct {
 	admitted chan struct{}
 	passed   atomic.Int64 // results that have been emitted or left out
 	progress wake.Signal
+	flushing chan struct{} // held by the Flush that awaits progress
+	ordered  bool
 
 	done      chan struct{} // closed after the join, when the rest is set
 	escape    catch.Escape
@@ -34,6 +36,7 @@ type Sink[T any] struct {
 func StartSink[T, R any](ctx context.Context, s *Sink[T], cfg *engine.Config, fn func(context.Context, T) (R, error), emit func(R) error, errClosed error) {
 	s.turn, s.items, s.admitted, s.done = make(chan struct{}, 1), make(chan T), make(chan struct{}, 1), make(chan struct{})
 	s.progress.Init()
+	s.flushing, s.ordered = make(chan struct{}, 1), !cfg.Unordered
 	s.failures.Bounded, s.errClosed = true, errClosed
 	ctx, s.escape.Cancel = context.WithCancelCause(ctx)
 	s.ctx = ctx
@@ -117,10 +120,19 @@ func (s *Sink[T]) Send(item T) error {
 
 // Flush is that of stride.Sink.
 func (s *Sink[T]) Flush() error {
-	defer s.lock()()
-	s.progress.Await(func() bool { return s.passed.Load() == s.sent }, s.done, nil)
+	unlock := s.lock()
+	sent := s.sent
+	if s.ordered { // Later results cannot be counted for earlier ones, so others may send meanwhile.
+		unlock()
+	}
+	s.flushing <- struct{}{}
+	s.progress.Await(func() bool { return s.passed.Load() >= sent }, s.done, nil)
+	if <-s.flushing; !s.ordered {
+		unlock()
+	}
 	select {
 	case <-s.done:
+		defer s.lock()()
 		return s.stopped()
 	default:
 		return nil

@@ -45,7 +45,7 @@ func (s *slice[T, R]) complete(ctx context.Context, cfg *engine.Config) error {
 // sort puts the items in a Front. None starts before all are there.
 func (s *slice[T, R]) sort(describe func(T) (int64, any)) {
 	front, pushed := s.Engine.OpenFront(true), 0
-	s.Escape.Guard(func() {
+	s.Escape.Apart(func() {
 		for ; pushed < len(s.items) && s.Engine.Stop.Err() == nil; pushed++ {
 			e := engine.Entry[int]{Item: pushed}
 			if e.Size, e.Key = describe(s.items[pushed]); s.Engine.LargestFirst {

@@ -20,6 +20,7 @@ func Stream[T, R any](ctx context.Context, cfg *engine.Config, src call.Source[T
 	s := &stream[T, R]{fn: fn}
 	s.Begin(ctx, cfg, s, -1)
 	s.Source = nil // It is the loop body that yields.
+	s.Engine.Wanted = s.wanted
 	s.Open(&s.Engine, s.window)
 	s.finished.Init()
 	s.Engine.Gate.Resized().Add(&s.finished)
@@ -195,10 +196,14 @@ func (s *stream[T, R]) End(x *cell[T, R], e *retry.Ending) {
 		s.publish(x, skipped)
 	default:
 		failure := s.Engine.ItemError(x.Index, x.Value, e.Err)
-		if x.err = failure; !s.Engine.Policy.KeepGoing {
-			x.err = e.Err
-			s.cut(x.Index)
+		if s.Engine.Policy.KeepGoing {
+			x.err = failure
+			s.Announce(failure) // OnError has the item, so that must not leave the Budget or pass a Flush yet.
+			s.publish(x, ran)
+			return
 		}
+		x.err = e.Err
+		s.cut(x.Index)
 		s.publish(x, ran)
 		s.Announce(failure)
 	}

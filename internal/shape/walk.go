@@ -14,14 +14,17 @@ import (
 func Walk[T any](ctx context.Context, cfg *engine.Config, roots []T, fn func(context.Context, T, func(T)) error) error {
 	w := &walk[T]{fn: fn}
 	w.Begin(ctx, cfg, w, -1)
-	if w.describe = call.Describer[T](cfg); w.describe != nil || cfg.NewestFirst {
-		w.Engine.OpenFront(true)
-	}
-	w.Escape.Guard(func() {
+	pushRoots := func() {
 		for ; len(roots) > 0; roots = roots[1:] {
 			w.push(w.entry(roots[0]))
 		}
-	})
+	}
+	if w.describe = call.Describer[T](cfg); w.describe != nil || cfg.NewestFirst {
+		w.Engine.OpenFront(true)
+		w.Escape.Apart(pushRoots)
+	} else {
+		pushRoots()
+	}
 	for _, root := range roots {
 		w.Skip(root)
 	}
