@@ -80,6 +80,7 @@ type Engine[T any] struct {
 	burster Burster[T] // the shape, or nil
 	host    Host[T]
 	quick   atomic.Bool // tasks take only microseconds
+	trivial atomic.Bool // or far less
 	route   route[T]
 	own     gate.Gate // used unless there is a Limiter
 }

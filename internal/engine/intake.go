@@ -80,10 +80,11 @@ func (in *Intake[T]) AwaitRoom(admit func() bool, a, b <-chan struct{}) bool {
 			before := in.released.Load()
 			crew.Spin()
 			released := in.released.Load() - before
-			if released > 0 && released < briskRoom {
+			if released > 0 && released < briskRoom && !in.engine.trivial.Load() {
+				released = briskRoom
 				in.awaitReleases(before+int64(min(buffer, DefaultBuffer))/2, a, b)
 			}
-			if released > 0 && admit() {
+			if released >= briskRoom && admit() {
 				return true
 			}
 		}

@@ -14,6 +14,8 @@ const (
 	// quickTask is the longest task for which a report to the gate, some 100 ns,
 	// is worth saving. Such tasks are timed together, in bursts.
 	quickTask = 10 * time.Microsecond
+	// trivialTask is the longest task for which a full queue drains before its producer could be woken.
+	trivialTask = 300 * time.Nanosecond
 	// longestBurst and mostInBurst bound a burst.
 	longestBurst, mostInBurst = 100 * time.Microsecond, 4096
 )
@@ -209,6 +211,9 @@ func (r *runner[T]) renew() bool {
 	if tries > 0 && quick != e.quick.Load() {
 		e.quick.Store(quick)
 		e.Gate.Resized().Wake()
+	}
+	if trivial := each < trivialTask; tries > 1 && trivial != e.trivial.Load() {
+		e.trivial.Store(trivial)
 	}
 	// After the bell the mean may hide that the last few tries were slow.
 	if quick && tries > 0 && e.Limiter == nil && !e.Rated() && rung == r.bell {

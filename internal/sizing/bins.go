@@ -26,6 +26,7 @@ type bin struct {
 	misfit     float64 // the variance that the change of load since the last bin adds, as no curve is exact
 	limit      int32
 	firstLoad  int32
+	bursts     bool // it has quick tries that were timed together
 	tries      float64
 	startLoads float64 // the sum over them of the load at the start
 
@@ -89,7 +90,7 @@ func (bs *bins) finish(now time.Duration, t Ticket, res Result, slow bool) {
 		return
 	}
 	b := &bs.list[i]
-	b.open--
+	b.open, b.bursts = b.open-1, b.bursts || res.Tries > 1
 	b.mass, b.lightness = b.mass-t.mass, b.lightness-t.mass*t.lightness
 	b.openStarts -= max(t.Start-b.began, 0).Seconds()
 	b.openAreas -= t.area

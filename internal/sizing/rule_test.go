@@ -212,3 +212,23 @@ func TestARestartedTryCountsOnceInThePace(t *testing.T) {
 		t.Errorf("%v starts were counted", r.refusals.pace.older.starts)
 	}
 }
+
+func TestQuickTriesTimedTogetherAreNoBaselineForAQueue(t *testing.T) {
+	var r Rule
+	r.Init(1, simCeiling, simProcs)
+	first := r.Start(0, 1)
+	r.Blocked(ms)
+	r.Finish(10*ms, first, Result{Outcome: Success, Tries: 3, InFlight: 1, Pressed: true}) // two lookups and a download
+	for now := 10 * ms; now < time.Second; now += 10 * ms {
+		tickets := make([]Ticket, r.Limit())
+		for i := range tickets {
+			tickets[i] = r.Start(now, i+1)
+		}
+		for i, ticket := range tickets {
+			r.Finish(now+10*ms, ticket, Result{Outcome: Success, Tries: 1, InFlight: len(tickets) - i, Pressed: true})
+		}
+	}
+	if r.latency.neighbours.crowded || r.Limit() != simCeiling {
+		t.Errorf("the limit is %d: %s", r.Limit(), r.Reason())
+	}
+}
