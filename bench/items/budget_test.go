@@ -92,6 +92,7 @@ func TestParse(t *testing.T) {
 	}{
 		{"semaphore", withSemaphore},
 		{"budget", withStream(stride.Size(func(f file) int64 { return f.size }), stride.Budget(budget))},
+		{"buffer", withStream(stride.Size(func(f file) int64 { return f.size }), stride.Budget(budget), stride.Buffer(1024))},
 		{"stream", withStream()},
 	}
 	for _, i := range rand.Perm(len(contestants)) { // None is always first, with a cold cache.

@@ -27,6 +27,8 @@ func init() {
 			"targets": targets{
 				{work: "`Budget`, peak memory", filter: ".name:Parse", unit: "peak-B", ours: "/impl:budget", peer: "/impl:semaphore", peerName: "a semaphore's", want: atMost(1.25)},
 				{work: "`Budget`, speed", filter: ".name:Parse", ours: "/impl:budget", peer: "/impl:semaphore", peerName: "a semaphore", want: timesFaster(0.95)},
+				{work: "With `Buffer(1024)`, peak memory", filter: ".name:Parse", unit: "peak-B", ours: "/impl:buffer", peer: "/impl:semaphore", peerName: "a semaphore's", want: atMost(1.25)},
+				{work: "With `Buffer(1024)`, speed", filter: ".name:Parse", ours: "/impl:buffer", peer: "/impl:semaphore", peerName: "a semaphore", want: timesFaster(0.95)},
 				healthy("Each"), healthy("Walk"), keyCost("Each"), keyCost("Walk"),
 				{work: "`PerKey`, memory of an idle key", filter: ".name:Idle", unit: "B/key", want: atMost(4096)},
 				perItem("`Graph`, processor time for an item", ".name:Graph", "cpu-ns/item", "/n:1000000", "/n:100000", "that at a tenth of the size"),
@@ -35,8 +37,8 @@ func init() {
 				path("`Graph`, time when self-sizing", "auto"),
 			},
 			"parse": byUnit{
-				query{filter: ".name:Parse", rows: "/impl@(semaphore budget stream)", labels: map[string]string{
-					"/impl": "Parse", "semaphore": "Semaphore", "budget": "`Stream` with `Budget`", "stream": "`Stream` alone",
+				query{filter: ".name:Parse", rows: "/impl@(semaphore budget buffer stream)", labels: map[string]string{
+					"/impl": "Parse", "semaphore": "Semaphore", "budget": "`Stream` with `Budget`", "buffer": "The same with `Buffer(1024)`", "stream": "`Stream` alone",
 				}},
 				[][2]string{{"Time", "ns/op"}, {"Processor time", "cpu-ns"}, {"Peak memory", "peak-B"}},
 			},

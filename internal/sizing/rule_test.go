@@ -218,17 +218,17 @@ func TestQuickTriesTimedTogetherAreNoBaselineForAQueue(t *testing.T) {
 	r.Init(1, simCeiling, simProcs)
 	first := r.Start(0, 1)
 	r.Blocked(ms)
-	r.Finish(10*ms, first, Result{Outcome: Success, Tries: 3, InFlight: 1, Pressed: true}) // two lookups and a download
-	for now := 10 * ms; now < time.Second; now += 10 * ms {
+	r.Finish(10*ms, first, Result{Outcome: Success, Tries: 100, InFlight: 1, Pressed: true}) // lookups, and then a download
+	for now := 10 * ms; now < 100*ms; now += 10 * ms {
 		tickets := make([]Ticket, r.Limit())
 		for i := range tickets {
-			tickets[i] = r.Start(now, i+1)
+			tickets[i] = r.Start(now, len(tickets))
 		}
 		for i, ticket := range tickets {
 			r.Finish(now+10*ms, ticket, Result{Outcome: Success, Tries: 1, InFlight: len(tickets) - i, Pressed: true})
 		}
 	}
-	if r.latency.neighbours.crowded || r.Limit() != simCeiling {
-		t.Errorf("the limit is %d: %s", r.Limit(), r.Reason())
+	if least := math.Exp(r.latency.neighbours.least); least < 0.009 {
+		t.Errorf("the latency without a queue is taken to be %.4f s", least)
 	}
 }
