@@ -17,7 +17,7 @@ func Size[T any](size func(T) int64) Option {
 }
 
 // Budget keeps the sum of the items' sizes at or under n, as a bound on memory; 0 means no
-// budget. An item larger than n runs alone, and smaller ones never starve it.
+// budget. It needs [Size]. An item larger than n runs alone, and smaller ones never starve it.
 //
 // An item counts from its first try. With a source it counts from when it is read, and one
 // item may be read beyond that. It counts until its task has ended, or until the loop body,

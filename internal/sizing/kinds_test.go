@@ -103,6 +103,7 @@ func TestJobs(t *testing.T) {
 		"long tasks that slow each other": {0.75, 0.3, 2.2, 0},
 		"queries that thrash":             {0.88, 0.4, 1, 0},
 		"tenants in turn":                 {0.85, 0.6, 1.7, 0},
+		"half done before":                {0.88, 0.72, 2.1, 0},
 		"mostly cached":                   {0.88, 0.72, 2.1, 0},
 		"transfers":                       {0.88, 0.72, 2.1, 0},
 	})

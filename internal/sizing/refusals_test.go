@@ -45,6 +45,7 @@ func TestAWallFadesWhileNothingRuns(t *testing.T) {
 
 func TestAPauseMustBeEarnedBackBeforeTheNextStep(t *testing.T) {
 	var w wall
+	w.hit(0, Ticket{load: 12}, Result{Outcome: Refusal, InFlight: 12, Pause: time.Second}, 10)
 	w.hit(0, Ticket{load: 11}, Result{Outcome: Refusal, InFlight: 11, Pause: time.Second}, 10)
 	now := time.Duration(0)
 	for ; w.at == 10; now += 10 * ms {

@@ -37,8 +37,8 @@ func (w *wall) hit(now time.Duration, t Ticket, res Result, before int) {
 		most = failurePatience
 	}
 	at := max(res.InFlight, int(t.load))
-	if w.at > 0 {
-		at = min(w.at, at)
+	if w.price = 0; w.at > 0 { // One refusal alone may have had nothing to do with the load.
+		at, w.price = min(w.at, at), pauseWorth*res.Pause
 	}
 	if w.step > 0 {
 		w.patience = min(2*w.patience, most)
@@ -48,7 +48,7 @@ func (w *wall) hit(now time.Duration, t Ticket, res Result, before int) {
 		w.patience = leastPatience
 	}
 	w.found, w.step, w.moved, w.passed = w.at, 0, now, 0
-	w.lag, w.price = now-t.Start, pauseWorth*res.Pause
+	w.lag = now - t.Start
 }
 
 // stagger is the least time between two starts during a step. A cap on the rate that allows no

@@ -239,3 +239,17 @@ func TestDoTakesTheOptionsOfEach(t *testing.T) {
 		forBothEscapes(t, func(escape func()) { _ = stride.Do(t.Context(), func(context.Context) error { escape(); return nil }) })
 	})
 }
+
+func TestOneEarlyRetryAfterCostsOnlyItsPause(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var tries atomic.Int64
+		began := time.Now()
+		wantErr(t, stride.Each(t.Context(), upTo(300), func(ctx context.Context, _ int) error {
+			if tries.Add(1) == 1 {
+				return stride.Overloaded(errBusy, 30*time.Second)
+			}
+			return nap(ctx, 100*ms)
+		}, stride.MaxWorkers(16)), nil)
+		wantBetween(t, "time", time.Since(began), 30*time.Second, 36*time.Second)
+	})
+}
