@@ -27,6 +27,7 @@ type Downstream struct {
 	successes   uint64
 	lastSuccess time.Duration
 	interval    time.Duration // between successes, lately
+	misled      bool          // one item was refused to its last try, and the next succeeded at once
 	scarce      bool          // the last success followed a refusal
 	latency     time.Duration // of a success, lately
 	margin      int           // first tries that started and were not refused, less those that were
@@ -34,6 +35,7 @@ type Downstream struct {
 
 	// The refusals since the last success.
 	probes    int           // their rounds
+	items     int           // those of them that were first tries
 	exhausted bool          // an item has had all its tries
 	since     time.Duration // when the first was sent
 	refused   time.Duration // when the last came back
@@ -155,7 +157,10 @@ func (d *Downstream) succeeded(now, start time.Duration, n int) {
 	if d.scarce = d.probes > 0 && start >= d.began; !scarce {
 		gap = min(gap, took+4*d.interval)
 	}
-	d.successes += uint64(n)
+	if d.probes > 0 && d.items <= 1 {
+		d.misled = d.exhausted || d.misled && !d.Away()
+	}
+	d.successes, d.items = d.successes+uint64(n), 0
 	weight := time.Duration(min(d.successes, 16))
 	d.interval += (gap - d.interval) / weight
 	d.latency += (took - d.latency) / weight

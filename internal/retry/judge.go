@@ -109,7 +109,7 @@ func (d *Downstream) judgeRefusal(now, start time.Duration, c *Caller, h *Histor
 	}
 	d.refuse(now, start, v.Ending, v.Shut)
 	if h.tries == 1 {
-		d.margin--
+		d.margin, d.items = d.margin-1, d.items+1
 	}
 	// Before a last try that may well succeed, make sure that the downstream is open.
 	careful := !d.Refusing() && h.tries == c.Retries && d.Hopeful(now)

@@ -47,7 +47,9 @@ func (d *Downstream) reprieve(now time.Duration, c *Caller, h *History, others i
 	}
 	lastTry := h.tries >= c.Retries
 	patience, long := c.patience(d.successes > 0)
-	if long && (d.Closed() || lastTry && d.Refusing()) && (!h.cleared || h.spurned || lastTry && h.passed) {
+	// A full buffer can leave a bad item with no other to be tried beside it. That may cost one wait, but not one for each.
+	lone := d.misled && d.items <= 1 && c.Patience == 0
+	if long && !lone && (d.Closed() || lastTry && d.Refusing()) && (!h.cleared || h.spurned || lastTry && h.passed) {
 		if at := max(d.lastSuccess, min(h.began, d.since)) + c.share(patience, h.tries); now < at {
 			return Reprieve{Until: Open, For: at - now}
 		}

@@ -253,3 +253,12 @@ func TestOneEarlyRetryAfterCostsOnlyItsPause(t *testing.T) {
 		wantBetween(t, "time", time.Since(began), 30*time.Second, 36*time.Second)
 	})
 }
+
+func TestBadItemsThatFillTheBufferCostOneWaitInAll(t *testing.T) {
+	forEverySourceCall(t, func(t *testing.T, c sourceCall) {
+		s := &service{takes: 10 * ms, admits: func(i int, _ time.Duration) bool { return i%20 != 10 }}
+		wantMatch(t, c.run(t.Context(), stride.FromSlice(upTo(400)), s.try, stride.Workers(1), stride.Buffer(0), stride.KeepGoing()), errBusy)
+		wantEqual(t, "done", s.done, 380)
+		wantBetween(t, "time", s.lastSuccess, 0, 5*time.Minute)
+	})
+}

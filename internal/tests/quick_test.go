@@ -127,7 +127,7 @@ func TestFailuresAndRecoveredPanicsAmongQuickTasksLoseNoItem(t *testing.T) {
 
 func TestRefusalAmongQuickTasksRepeatsOnlyItsItem(t *testing.T) {
 	forEveryQuickJob(t, func(t *testing.T, j *quickJob) {
-		wantMatch(t, j.do(t.Context(), refusing(0), nil, stride.Retries(2), stride.KeepGoing()), errBusy)
+		wantMatch(t, j.do(t.Context(), refusing(0), nil, stride.Retries(2), stride.Patience(50*ms), stride.KeepGoing()), errBusy)
 		j.wantAllTried(t, 3)
 	})
 }
