@@ -143,9 +143,10 @@ func TestACopyFromASlowBackendKeepsItsPlace(t *testing.T) {
 		l := new(stride.Limiter)
 		backend, sending := io.Pipe()
 		go call(t.Context(), &Handler{Limiter: l, Next: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { must(io.Copy(w, backend)) })})
+		time.Sleep(period / 2) // A look at the very instant of a write would take it for a wait.
 		for range 10 {
 			must(sending.Write(make([]byte, 2*buffered)))
-			time.Sleep(3 * period / 2)
+			time.Sleep(2 * period)
 			equal(t, "counts", count(l), counts{running: 1})
 		}
 		_ = sending.Close()
