@@ -155,14 +155,18 @@ func TestACopyFromASlowBackendKeepsItsPlace(t *testing.T) {
 	})
 }
 
-// A slowClient takes a minute over each read from it and each write to it.
+// lag is a minute or so. It ends between two looks, since one at that very instant
+// would take the end of a copy for a wait.
+const lag = time.Minute + period/4
+
+// A slowClient takes lag over each read from it and each write to it.
 type slowClient struct{ header http.Header }
 
 func (c slowClient) Header() http.Header         { return c.header }
 func (c slowClient) WriteHeader(int)             {}
 func (c slowClient) Flush()                      {}
-func (c slowClient) Write(p []byte) (int, error) { time.Sleep(time.Minute); return len(p), nil }
-func (c slowClient) Read([]byte) (int, error)    { time.Sleep(time.Minute); return 0, io.EOF }
+func (c slowClient) Write(p []byte) (int, error) { time.Sleep(lag); return len(p), nil }
+func (c slowClient) Read([]byte) (int, error)    { time.Sleep(lag); return 0, io.EOF }
 
 func TestWhichRequestsKeepTheirPlace(t *testing.T) {
 	const always, never = time.Hour, 0
