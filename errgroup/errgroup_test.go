@@ -15,16 +15,10 @@ import (
 
 	"github.com/stride-go/stride"
 	"github.com/stride-go/stride/errgroup"
+	"github.com/stride-go/stride/internal/expect"
 )
 
 var errFirst, errSecond = errors.New("first"), errors.New("second")
-
-func want[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
 
 func after(d time.Duration, err error) func() error {
 	return func() error { time.Sleep(d); return err }
@@ -49,18 +43,18 @@ func timeFor(t *testing.T, g *errgroup.Group, n int, each time.Duration) time.Du
 	for range n {
 		g.Go(after(each, nil))
 	}
-	want(t, "Wait", g.Wait(), nil)
+	expect.Equal(t, "Wait", g.Wait(), nil)
 	return time.Since(began)
 }
 
 func TestZeroGroupAndNegativeLimitRunAllAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var g errgroup.Group
-		want(t, "time", timeFor(t, &g, 500, time.Second), time.Second)
+		expect.Equal(t, "time", timeFor(t, &g, 500, time.Second), time.Second)
 		g.SetLimit(0)
-		want(t, "TryGo at a limit of 0", g.TryGo(after(0, nil)), false)
+		expect.Equal(t, "TryGo at a limit of 0", g.TryGo(after(0, nil)), false)
 		g.SetLimit(-1)
-		want(t, "time", timeFor(t, &g, 500, time.Second), time.Second)
+		expect.Equal(t, "time", timeFor(t, &g, 500, time.Second), time.Second)
 	})
 }
 
@@ -68,7 +62,7 @@ func TestGoWaitsForTheLimit(t *testing.T) {
 	forLimitsOfTwo(t, func(t *testing.T, limit func(*errgroup.Group)) {
 		var g errgroup.Group
 		limit(&g)
-		want(t, "time", timeFor(t, &g, 10, time.Second), 5*time.Second)
+		expect.Equal(t, "time", timeFor(t, &g, 10, time.Second), 5*time.Second)
 	})
 }
 
@@ -77,10 +71,10 @@ func TestRefusedTryGoRunsNothingAndKeepsNothing(t *testing.T) {
 		var g errgroup.Group
 		limit(&g)
 		for range 3 {
-			want(t, "TryGo", g.TryGo(after(time.Second, nil)), true)
-			want(t, "a second", g.TryGo(after(time.Second, nil)), true)
-			want(t, "a third", g.TryGo(after(0, errFirst)), false)
-			want(t, "Wait", g.Wait(), nil)
+			expect.Equal(t, "TryGo", g.TryGo(after(time.Second, nil)), true)
+			expect.Equal(t, "a second", g.TryGo(after(time.Second, nil)), true)
+			expect.Equal(t, "a third", g.TryGo(after(0, errFirst)), false)
+			expect.Equal(t, "Wait", g.Wait(), nil)
 		}
 	})
 }
@@ -93,20 +87,20 @@ func TestFirstErrorCancelsAtOnceAndLaterFunctionsStillRun(t *testing.T) {
 		g.Go(after(time.Minute, errSecond))
 		g.Go(after(time.Second, errFirst))
 		<-ctx.Done()
-		want(t, "time of the cancellation", time.Since(began), time.Second)
-		want(t, "cause", context.Cause(ctx), errFirst)
+		expect.Equal(t, "time of the cancellation", time.Since(began), time.Second)
+		expect.Equal(t, "cause", context.Cause(ctx), errFirst)
 		g.Go(after(time.Hour, nil))
-		want(t, "Wait", g.Wait(), errFirst)
-		want(t, "time", time.Since(began), time.Hour+time.Second)
-		want(t, "a second Wait", g.Wait(), errFirst)
+		expect.Equal(t, "Wait", g.Wait(), errFirst)
+		expect.Equal(t, "time", time.Since(began), time.Hour+time.Second)
+		expect.Equal(t, "a second Wait", g.Wait(), errFirst)
 	})
 }
 
 func TestWaitCancelsTheContext(t *testing.T) {
 	g, ctx := errgroup.WithContext(t.Context())
 	g.Go(ctx.Err)
-	want(t, "Wait", g.Wait(), nil)
-	want(t, "cause", context.Cause(ctx), context.Canceled)
+	expect.Equal(t, "Wait", g.Wait(), nil)
+	expect.Equal(t, "cause", context.Cause(ctx), context.Canceled)
 }
 
 func TestErrorOfACancelledFunctionIsReturnedAsItIs(t *testing.T) {
@@ -116,7 +110,7 @@ func TestErrorOfACancelledFunctionIsReturnedAsItIs(t *testing.T) {
 		g, ctx := errgroup.WithContext(parent)
 		limit(g)
 		g.Go(ctx.Err)
-		want(t, "Wait", g.Wait(), context.Canceled)
+		expect.Equal(t, "Wait", g.Wait(), context.Canceled)
 	})
 }
 
@@ -127,7 +121,7 @@ func TestGoexitFreesThePlace(t *testing.T) {
 		for range 5 {
 			g.Go(func() error { runtime.Goexit(); return errFirst })
 		}
-		want(t, "time", timeFor(t, &g, 2, time.Second), time.Second)
+		expect.Equal(t, "time", timeFor(t, &g, 2, time.Second), time.Second)
 	})
 }
 
@@ -139,12 +133,12 @@ func TestChangingALimitInUsePanics(t *testing.T) {
 		for _, change := range []func(){func() { g.SetLimit(5) }, func() { g.SetLimiter(nil) }} {
 			func() {
 				defer func() {
-					want(t, "panic", fmt.Sprint(recover()), "errgroup: modify limit while 1 goroutines in the group are still active")
+					expect.Equal(t, "panic", fmt.Sprint(recover()), "errgroup: modify limit while 1 goroutines in the group are still active")
 				}()
 				change()
 			}()
 		}
-		want(t, "Wait", g.Wait(), nil)
+		expect.Equal(t, "Wait", g.Wait(), nil)
 		limit(&g)
 	})
 }
@@ -188,18 +182,18 @@ func TestGroupsShareALimiter(t *testing.T) {
 			})
 		}
 		groups.Wait()
-		want(t, "time", time.Since(began), 4*time.Second)
-		want(t, "Succeeded", l.Stats().Succeeded, 12)
+		expect.Equal(t, "time", time.Since(began), 4*time.Second)
+		expect.Equal(t, "Succeeded", l.Stats().Succeeded, 12)
 	})
 }
 
 func TestGroupBorrowsThePlaceOfTheTaskAroundIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := stride.NewLimiter(stride.Fixed(1))
-		want(t, "Do", l.Do(t.Context(), func(ctx context.Context) error {
+		expect.Equal(t, "Do", l.Do(t.Context(), func(ctx context.Context) error {
 			g, _ := errgroup.WithContext(ctx)
 			g.SetLimiter(l)
-			want(t, "time", timeFor(t, g, 3, time.Second), 3*time.Second)
+			expect.Equal(t, "time", timeFor(t, g, 3, time.Second), 3*time.Second)
 			return nil
 		}), nil)
 	})
@@ -221,8 +215,8 @@ func TestOverloadedLowersTheLimitAndRepeatsNothing(t *testing.T) {
 			}
 			return g.Wait()
 		})
-		want(t, "the error matches both", errors.Is(err, errFirst) && errors.Is(err, stride.ErrOverloaded), true)
-		want(t, "Overloaded", l.Stats().Overloaded, 100)
-		want(t, "the limit fell", l.Stats().Limit < before, true)
+		expect.Equal(t, "the error matches both", errors.Is(err, errFirst) && errors.Is(err, stride.ErrOverloaded), true)
+		expect.Equal(t, "Overloaded", l.Stats().Overloaded, 100)
+		expect.Equal(t, "the limit fell", l.Stats().Limit < before, true)
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
+
+	"github.com/stride-go/stride/internal/expect"
 )
 
 // replaceDefault is not for parallel tests.
@@ -23,17 +25,17 @@ func notFound(t *testing.T) (string, *Transport) {
 func TestANilBaseFollowsTheDefaultTransport(t *testing.T) {
 	url, via := notFound(t)
 	usual := http.DefaultTransport
-	equal(t, "before", get(t, via, url).StatusCode, http.StatusNotFound)
+	expect.Equal(t, "before", get(t, via, url).StatusCode, http.StatusNotFound)
 
 	replaceDefault(t, says(http.StatusTeapot, ""))
 	req := request(t, http.MethodGet, url, nil)
 	resp := send(t, via, req)
-	equal(t, "mocked", resp.StatusCode, http.StatusTeapot)
-	equal(t, "the caller's request", resp.Request, req)
+	expect.Equal(t, "mocked", resp.StatusCode, http.StatusTeapot)
+	expect.Equal(t, "the caller's request", resp.Request, req)
 
 	for _, next := range []http.RoundTripper{usual, nil} {
 		replaceDefault(t, next)
-		equal(t, fmt.Sprintf("with %T", next), get(t, via, url).StatusCode, http.StatusNotFound)
+		expect.Equal(t, fmt.Sprintf("with %T", next), get(t, via, url).StatusCode, http.StatusNotFound)
 	}
 }
 
@@ -43,14 +45,14 @@ func TestATracerSeesEveryTry(t *testing.T) {
 		tries++
 		return next(req.Clone(req.Context()))
 	}))
-	equal(t, "status", get(t, new(Transport), site).StatusCode, http.StatusOK)
-	equal(t, "tries", tries, 2)
+	expect.Equal(t, "status", get(t, new(Transport), site).StatusCode, http.StatusOK)
+	expect.Equal(t, "tries", tries, 2)
 }
 
 func TestATransportMayReplaceTheDefaultOne(t *testing.T) {
 	url, via := notFound(t)
 	replaceDefault(t, via)
-	equal(t, "status", get(t, via, url).StatusCode, http.StatusNotFound)
+	expect.Equal(t, "status", get(t, via, url).StatusCode, http.StatusNotFound)
 }
 
 func TestADefaultTransportThatLeadsBackIsLeftOutUntilItIsReplaced(t *testing.T) {
@@ -65,13 +67,13 @@ func TestADefaultTransportThatLeadsBackIsLeftOutUntilItIsReplaced(t *testing.T) 
 			req.URL.Path += suffix
 			return via.RoundTrip(req)
 		}))
-		equal(t, "the first", get(t, http.DefaultTransport, url).StatusCode, http.StatusNotFound)
+		expect.Equal(t, "the first", get(t, http.DefaultTransport, url).StatusCode, http.StatusNotFound)
 		passes = 0
-		equal(t, "the second", get(t, http.DefaultTransport, url).StatusCode, http.StatusNotFound)
-		equal(t, "its passes", passes, 1)
+		expect.Equal(t, "the second", get(t, http.DefaultTransport, url).StatusCode, http.StatusNotFound)
+		expect.Equal(t, "its passes", passes, 1)
 
 		replaceDefault(t, says(http.StatusTeapot, ""))
-		equal(t, "mocked afterwards", get(t, via, url).StatusCode, http.StatusTeapot)
+		expect.Equal(t, "mocked afterwards", get(t, via, url).StatusCode, http.StatusTeapot)
 	}
 }
 
@@ -80,11 +82,11 @@ func TestADefaultTransportMayMakeRequestsOfItsOwn(t *testing.T) {
 	replaceDefault(t, fake(func(req *http.Request) (*http.Response, error) {
 		if req.URL.Path != "/token" {
 			token := request(t, http.MethodGet, url+"/token", nil).WithContext(req.Context())
-			equal(t, "the token", send(t, via, token).StatusCode, http.StatusTeapot)
+			expect.Equal(t, "the token", send(t, via, token).StatusCode, http.StatusTeapot)
 		}
 		return says(http.StatusTeapot, "")(req)
 	}))
 	for range 2 {
-		equal(t, "status", get(t, via, url).StatusCode, http.StatusTeapot)
+		expect.Equal(t, "status", get(t, via, url).StatusCode, http.StatusTeapot)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/internal/expect"
 )
 
 func TestABodyHoldsThePlaceUntilItEnds(t *testing.T) {
@@ -44,11 +45,11 @@ func TestABodyHoldsThePlaceUntilItEnds(t *testing.T) {
 				defer cancel()
 				l := fixed(1)
 				resp := send(t, through(s.Client().Transport, l), request(t, http.MethodGet, s.URL+c.path, nil).WithContext(ctx))
-				equal(t, "before", count(l), counts{running: 1})
+				expect.Equal(t, "before", count(l), counts{running: 1})
 				c.end(resp, cancel)
 				settles(t, l, c.want)
 				_ = resp.Body.Close()
-				equal(t, "after another Close", count(l), c.want)
+				expect.Equal(t, "after another Close", count(l), c.want)
 			})
 		}
 	})
@@ -65,7 +66,7 @@ func TestAnEmptyBodyHoldsNoPlace(t *testing.T) {
 		for _, c := range [][2]string{{"GET", "/200"}, {"GET", "/204"}, {"GET", "/304"}, {"HEAD", "/200"}} {
 			l := fixed(1)
 			send(t, through(s.Client().Transport, l), request(t, c[0], s.URL+c[1], nil))
-			equal(t, c[0]+c[1], count(l), counts{succeeded: 1})
+			expect.Equal(t, c[0]+c[1], count(l), counts{succeeded: 1})
 		}
 	})
 }
@@ -100,7 +101,7 @@ func TestWhichResponsesKeepTheirPlace(t *testing.T) {
 				}()
 				keepsPlace(t, name, l, keeps)
 				time.Sleep(2 * time.Minute)
-				equal(t, name+": running at the end", count(l).running, 0)
+				expect.Equal(t, name+": running at the end", count(l).running, 0)
 			})
 		}
 	}
@@ -126,7 +127,7 @@ func TestStreamsThatKeepTheirPlaceDoNotMoveTheLimit(t *testing.T) {
 			stream.text()
 		}
 		after := l.Stats()
-		equal(t, "limit", after.Limit, before.Limit)
-		equal(t, "reason", after.Reason, before.Reason)
+		expect.Equal(t, "limit", after.Limit, before.Limit)
+		expect.Equal(t, "reason", after.Reason, before.Reason)
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/internal/expect"
 )
 
 // call runs one request with no network.
@@ -69,7 +70,7 @@ func TestAtTheCeilingARequestWaitsForMaxWait(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			h := &Handler{Next: takes(time.Minute), Limiter: fixed(2), MaxWait: maxWait}
 			tallies(t, offer(t.Context(), h, 3, 0), map[answer]int{{200, time.Minute}: 2, {503, want}: 1})
-			equal(t, "counts", count(h.Limiter), counts{succeeded: 2})
+			expect.Equal(t, "counts", count(h.Limiter), counts{succeeded: 2})
 		})
 	}
 }
@@ -77,7 +78,7 @@ func TestAtTheCeilingARequestWaitsForMaxWait(t *testing.T) {
 func TestRequestsAreAdmittedInOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for i, a := range offer(t.Context(), &Handler{Next: takes(11 * ms), Limiter: fixed(1)}, 9, ms) {
-			equal(t, fmt.Sprint("request ", i), a, answer{200, time.Duration(11+10*i) * ms})
+			expect.Equal(t, fmt.Sprint("request ", i), a, answer{200, time.Duration(11+10*i) * ms})
 		}
 	})
 }
@@ -104,7 +105,7 @@ func TestAColdHandlerWithSlowRequestsRefusesNone(t *testing.T) {
 func TestInsistingStopsAtTheCeiling(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := &Handler{Next: takes(time.Minute), Limiter: stride.NewLimiter(stride.Bounds{Max: 50})}
-		equal(t, "served", len(served(offer(t.Context(), h, 80, 0))), 50)
+		expect.Equal(t, "served", len(served(offer(t.Context(), h, 80, 0))), 50)
 	})
 }
 
@@ -125,7 +126,7 @@ func TestAStandingQueueIsKeptShortUntilItEmpties(t *testing.T) {
 		if len(late) < 99 || slices.ContainsFunc(late, func(a answer) bool { return a.after > 35*ms }) {
 			t.Errorf("in a second of overload it served %v", late)
 		}
-		equal(t, "served of a later burst", len(served(offer(t.Context(), h, 10, 0))), 10)
+		expect.Equal(t, "served of a later burst", len(served(offer(t.Context(), h, 10, 0))), 10)
 	})
 }
 
@@ -138,7 +139,7 @@ func TestAFloodDoesNotDriveABackendIntoThrashing(t *testing.T) {
 			defer inFlight.Add(-1)
 			time.Sleep(time.Duration(float64(10*ms) * (1 + load*load))) // at best 800 a second
 		})}
-		equal(t, "served at half the capacity", len(served(offer(t.Context(), h, 200, time.Second/400))), 200)
+		expect.Equal(t, "served at half the capacity", len(served(offer(t.Context(), h, 200, time.Second/400))), 200)
 		if n := len(served(offer(t.Context(), h, 6400, time.Second/3200))); n < 1200 {
 			t.Errorf("served %d in two seconds, of the 1600 that are possible", n)
 		}
@@ -152,7 +153,7 @@ func TestARequestWhoseContextEndsIsDropped(t *testing.T) {
 		defer cancel()
 		tallies(t, offer(ctx, h, 3, 0), map[answer]int{{200, time.Minute}: 1, {503, time.Second}: 2})
 		tallies(t, offer(ctx, h, 1, 0), map[answer]int{{503, 0}: 1})
-		equal(t, "running", h.Limiter.Stats().Running, 0)
+		expect.Equal(t, "running", h.Limiter.Stats().Running, 0)
 	})
 }
 
@@ -199,8 +200,8 @@ func TestOutcomes(t *testing.T) {
 					defer func() { panicked <- recover() }()
 					call(ctx, h)
 				}()
-				equal(t, "the panic passes unchanged", <-panicked == http.ErrAbortHandler, name == "panic")
-				equal(t, fmt.Sprint(name, ", ", cause), count(h.Limiter), want)
+				expect.Equal(t, "the panic passes unchanged", <-panicked == http.ErrAbortHandler, name == "panic")
+				expect.Equal(t, fmt.Sprint(name, ", ", cause), count(h.Limiter), want)
 			})
 		}
 	}
@@ -212,20 +213,20 @@ func TestNextMayUseTheSameLimiter(t *testing.T) {
 		inner := &Handler{Limiter: l, Next: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			_ = l.Do(r.Context(), func(context.Context) error { w.WriteHeader(http.StatusTeapot); return nil })
 		})}
-		equal(t, "status", call(t.Context(), &Handler{Limiter: l, Next: inner}).Code, http.StatusTeapot)
-		equal(t, "counts", count(l), counts{succeeded: 3})
+		expect.Equal(t, "status", call(t.Context(), &Handler{Limiter: l, Next: inner}).Code, http.StatusTeapot)
+		expect.Equal(t, "counts", count(l), counts{succeeded: 3})
 	})
 }
 
 func TestANilNextIsNamed(t *testing.T) {
-	defer func() { equal(t, "named", strings.Contains(fmt.Sprint(recover()), "Next is nil"), true) }()
+	defer func() { expect.Equal(t, "named", strings.Contains(fmt.Sprint(recover()), "Next is nil"), true) }()
 	call(t.Context(), new(Handler))
 }
 
 func TestAClientThatHangsUpLeavesTheQueue(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, p protocol) {
 		h := &Handler{Limiter: fixed(1), MaxWait: time.Hour, Next: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-			equal(t, "path", r.URL.Path, "/first")
+			expect.Equal(t, "path", r.URL.Path, "/first")
 			<-r.Context().Done()
 		})}
 		s := p.serve(t, h)
@@ -258,8 +259,8 @@ func TestARefusalSaysWhenToComeBack(t *testing.T) {
 		s := p.serve(t, h)
 		_ = h.Limiter.Do(t.Context(), func(context.Context) error {
 			resp := get(t, s.Client().Transport, s.URL)
-			equal(t, "status", resp.StatusCode, http.StatusServiceUnavailable)
-			equal(t, "Retry-After", resp.Header.Get("Retry-After"), "1")
+			expect.Equal(t, "status", resp.StatusCode, http.StatusServiceUnavailable)
+			expect.Equal(t, "Retry-After", resp.Header.Get("Retry-After"), "1")
 			return nil
 		})
 	})
@@ -267,14 +268,14 @@ func TestARefusalSaysWhenToComeBack(t *testing.T) {
 
 func TestOuterMiddlewareSeesThePattern(t *testing.T) {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /users/{id}", func(_ http.ResponseWriter, r *http.Request) { equal(t, "id", r.PathValue("id"), "7") })
+	mux.HandleFunc("GET /users/{id}", func(_ http.ResponseWriter, r *http.Request) { expect.Equal(t, "id", r.PathValue("id"), "7") })
 	mux.HandleFunc("/abort", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	for path, want := range map[string]string{"/users/7": "GET /users/{id}", "/abort": "/abort", "/other": ""} {
 		r := httptest.NewRequest(http.MethodGet, path, nil)
 		func() {
-			defer func() { equal(t, "panicked", recover() != nil, path == "/abort") }()
+			defer func() { expect.Equal(t, "panicked", recover() != nil, path == "/abort") }()
 			(&Handler{Next: mux}).ServeHTTP(httptest.NewRecorder(), r)
 		}()
-		equal(t, path, r.Pattern, want)
+		expect.Equal(t, path, r.Pattern, want)
 	}
 }

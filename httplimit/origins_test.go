@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/internal/expect"
 )
 
 func TestOriginsAreSpelledOneWay(t *testing.T) {
@@ -19,7 +20,7 @@ func TestOriginsAreSpelledOneWay(t *testing.T) {
 		"http://[::1]:8080/":        "http://[::1]:8080",
 		"http://[2001:DB8::1]/path": "http://[2001:db8::1]:80",
 	} {
-		equal(t, raw, originOf(must(url.Parse(raw))), want)
+		expect.Equal(t, raw, originOf(must(url.Parse(raw))), want)
 	}
 }
 
@@ -43,7 +44,7 @@ func TestOnlyIdleOriginsAreForgotten(t *testing.T) {
 		}
 		get(t, via, "http://idle.test").text()
 		get(t, via, "http://open.test").text()
-		equal(t, "met", fmt.Sprint(met), "map[http://idle.test:80:2 http://open.test:80:1 http://used.test:80:1]")
+		expect.Equal(t, "met", fmt.Sprint(met), "map[http://idle.test:80:2 http://open.test:80:1 http://used.test:80:1]")
 	})
 }
 
@@ -52,5 +53,5 @@ func TestACrawlerKeepsABoundedNumberOfOrigins(t *testing.T) {
 	for i := range mostIdle + 500 {
 		get(t, via, fmt.Sprintf("http://%d.test", i)).text()
 	}
-	equal(t, "origins", len(via.origins.byName), mostIdle+1)
+	expect.Equal(t, "origins", len(via.origins.byName), mostIdle+1)
 }

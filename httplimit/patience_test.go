@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/internal/expect"
 )
 
 // downFor is a Base that refuses everything for d, and counts what it gets meanwhile.
@@ -56,7 +57,7 @@ func TestWithPatienceManyRequestsOutlastAnOutage(t *testing.T) {
 		via := &Transport{Base: downFor(30*time.Second, "", new(atomic.Int64)), Patience: time.Minute}
 		var wg sync.WaitGroup
 		for range 200 {
-			wg.Go(func() { equal(t, "status", get(t, via, site).StatusCode, http.StatusOK) })
+			wg.Go(func() { expect.Equal(t, "status", get(t, via, site).StatusCode, http.StatusOK) })
 		}
 		wg.Wait()
 	})
@@ -65,10 +66,10 @@ func TestWithPatienceManyRequestsOutlastAnOutage(t *testing.T) {
 func TestAnIdleOriginIsNotForgottenDuringALongPause(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		via, began := &Transport{Base: refusesOnce("300"), Patience: 10 * time.Minute}, time.Now()
-		equal(t, "a POST", send(t, via, request(t, http.MethodPost, site, nil)).StatusCode, http.StatusTooManyRequests)
+		expect.Equal(t, "a POST", send(t, via, request(t, http.MethodPost, site, nil)).StatusCode, http.StatusTooManyRequests)
 		time.Sleep(2 * forgetAfter)
 		get(t, via, site)
-		equal(t, "sent after", time.Since(began), 5*time.Minute)
+		expect.Equal(t, "sent after", time.Since(began), 5*time.Minute)
 	})
 }
 
@@ -85,9 +86,9 @@ func TestRefusedReplacesTheDefault(t *testing.T) {
 			resp.Body = io.NopCloser(strings.NewReader(page))
 			return 7 * time.Second, page == "slow down"
 		}
-		equal(t, "page", get(t, via, site).text(), "no such thing")
-		equal(t, "waited", time.Since(began), 7*time.Second)
-		equal(t, "counts", count(l), counts{overloaded: 1, failed: 1})
+		expect.Equal(t, "page", get(t, via, site).text(), "no such thing")
+		expect.Equal(t, "waited", time.Since(began), 7*time.Second)
+		expect.Equal(t, "counts", count(l), counts{overloaded: 1, failed: 1})
 	})
 }
 
@@ -96,20 +97,20 @@ func TestRequestsFailUnsentDuringAPauseThatIsTooLong(t *testing.T) {
 		var sent atomic.Int64
 		via := &Transport{Base: downFor(10*time.Minute, "Retry-After: 3600", &sent)}
 		for range 8 {
-			equal(t, "status", get(t, via, site).StatusCode, http.StatusServiceUnavailable)
+			expect.Equal(t, "status", get(t, via, site).StatusCode, http.StatusServiceUnavailable)
 		}
 		body := &tracked{Reader: strings.NewReader("data")}
 		err := fails(via, request(t, http.MethodPost, site, body))
-		equal(t, fmt.Sprint(err), errors.Is(err, stride.ErrOverloaded) && strings.Contains(err.Error(), "503"), true)
-		equal(t, "closed", body.closed, true)
-		equal(t, "sent", sent.Swap(0), 8)
+		expect.Equal(t, fmt.Sprint(err), errors.Is(err, stride.ErrOverloaded) && strings.Contains(err.Error(), "503"), true)
+		expect.Equal(t, "closed", body.closed, true)
+		expect.Equal(t, "sent", sent.Swap(0), 8)
 
 		for range 11 * 60 {
 			time.Sleep(time.Second)
 			err = fails(via, request(t, http.MethodGet, site, nil))
 		}
-		equal(t, "sent in the outage, at one a minute", sent.Load(), 9)
-		equal(t, "after it", err, nil)
+		expect.Equal(t, "sent in the outage, at one a minute", sent.Load(), 9)
+		expect.Equal(t, "after it", err, nil)
 	})
 }
 
@@ -139,7 +140,7 @@ func TestADeadHostDoesNotHoldUpACrawl(t *testing.T) {
 				})
 			}
 			wg.Wait()
-			equal(t, "healthy pages", fetched.Load(), pages-pages/hosts)
+			expect.Equal(t, "healthy pages", fetched.Load(), pages-pages/hosts)
 			if took := time.Since(began); took > longest || refused.Load() > 2*pages/hosts {
 				t.Errorf("%q: took %v, with %d tries at the dead host", lines, took, refused.Load())
 			}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/internal/expect"
 )
 
 // proxy puts a Handler, a ReverseProxy and a Transport before backend. Both have
@@ -34,9 +35,9 @@ func TestAProxyRepeatsWhatItMayAndPassesOnTheRest(t *testing.T) {
 			must(w.Write(append(body, '!')))
 		})
 		resp := get(t, s.Client().Transport, s.URL)
-		equal(t, "GET", resp.Status+resp.text(), "200 OK!")
+		expect.Equal(t, "GET", resp.Status+resp.text(), "200 OK!")
 		resp = send(t, s.Client().Transport, request(t, http.MethodPost, s.URL, strings.NewReader(", once")))
-		equal(t, "POST", resp.Status+resp.text(), "429 Too Many Requests, once!")
+		expect.Equal(t, "POST", resp.Status+resp.text(), "429 Too Many Requests, once!")
 		settles(t, l, counts{succeeded: 3, overloaded: 3})
 	})
 }
@@ -57,13 +58,13 @@ func TestAProxyPassesOnStreamsAsTheyCome(t *testing.T) {
 			}
 		})
 		resp := get(t, s.Client().Transport, s.URL)
-		equal(t, "event", resp.next(3), "one")
-		equal(t, "counts", count(l), counts{succeeded: 2})
+		expect.Equal(t, "event", resp.next(3), "one")
+		expect.Equal(t, "counts", count(l), counts{succeeded: 2})
 		events <- "two"
-		equal(t, "event", resp.next(3), "two")
+		expect.Equal(t, "event", resp.next(3), "two")
 		_ = resp.Body.Close()
 		<-events // The backend learns that the client has gone.
-		equal(t, "counts", count(l), counts{succeeded: 2})
+		expect.Equal(t, "counts", count(l), counts{succeeded: 2})
 	})
 }
 
@@ -71,7 +72,7 @@ func TestUpgradesPassThroughAProxyAndHoldNoPlace(t *testing.T) {
 	l := fixed(1)
 	s := proxy(t, 1, l, func(w http.ResponseWriter, _ *http.Request) {
 		conn, rw, err := http.NewResponseController(w).Hijack()
-		equal(t, "Hijack", err, nil)
+		expect.Equal(t, "Hijack", err, nil)
 		defer conn.Close()
 		must(io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: echo\r\n\r\n"))
 		_, _ = io.Copy(conn, rw)
@@ -84,9 +85,9 @@ func TestUpgradesPassThroughAProxyAndHoldNoPlace(t *testing.T) {
 		tunnels = append(tunnels, send(t, via, req))
 	}
 	for _, tunnel := range tunnels {
-		equal(t, "status", tunnel.StatusCode, http.StatusSwitchingProtocols)
+		expect.Equal(t, "status", tunnel.StatusCode, http.StatusSwitchingProtocols)
 		must(io.WriteString(tunnel.Body.(io.Writer), "ping"))
-		equal(t, "echo", tunnel.next(4), "ping")
+		expect.Equal(t, "echo", tunnel.next(4), "ping")
 	}
-	equal(t, "counts", count(l), counts{succeeded: 6})
+	expect.Equal(t, "counts", count(l), counts{succeeded: 6})
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/stride-go/stride/internal/expect"
 )
 
 var noon = time.Date(2026, time.March, 3, 12, 0, 0, 0, time.UTC)
@@ -39,7 +41,7 @@ var retryAfters = []struct {
 
 func TestRetryAfter(t *testing.T) {
 	for _, c := range retryAfters {
-		equal(t, c.value, askedWait(http.Header{"Retry-After": {c.value}, "Date": {c.date}}, noon), c.want)
+		expect.Equal(t, c.value, askedWait(http.Header{"Retry-After": {c.value}, "Date": {c.date}}, noon), c.want)
 	}
 }
 
@@ -114,7 +116,7 @@ var waits = map[string]time.Duration{
 
 func TestTheOtherWaysToAskForAWait(t *testing.T) {
 	for lines, want := range waits {
-		equal(t, lines, askedWait(header(lines), noon).Round(time.Microsecond), want)
+		expect.Equal(t, lines, askedWait(header(lines), noon).Round(time.Microsecond), want)
 	}
 }
 
@@ -125,12 +127,12 @@ func FuzzRefused(f *testing.F) {
 	f.Fuzz(func(t *testing.T, lines string) {
 		h := header(lines)
 		wait, refused := Refused(&http.Response{StatusCode: http.StatusTooManyRequests, Header: h})
-		equal(t, "a refusal with no negative wait", refused && wait >= 0, true)
-		equal(t, "a wait without a digit", wait > 0 && !strings.ContainsAny(lines, "0123456789"), false)
+		expect.Equal(t, "a refusal with no negative wait", refused && wait >= 0, true)
+		expect.Equal(t, "a wait without a digit", wait > 0 && !strings.ContainsAny(lines, "0123456789"), false)
 		wait, refused = Refused(&http.Response{StatusCode: http.StatusOK, Header: h})
-		equal(t, "a 200 refused", refused || wait != 0, false)
+		expect.Equal(t, "a 200 refused", refused || wait != 0, false)
 		h.Set("Retry-After-Ms", "7")
-		equal(t, "beside Retry-After-Ms", askedWait(h, noon), 7*ms)
+		expect.Equal(t, "beside Retry-After-Ms", askedWait(h, noon), 7*ms)
 	})
 }
 
@@ -147,11 +149,11 @@ func FuzzRetryAfter(f *testing.F) {
 		case got < 0:
 			t.Errorf("got %v", got)
 		case !digits.MatchString(value):
-			equal(t, "a wait from neither a number nor a date", notDate != nil && got > 0 && !strings.Contains(value, "."), false)
+			expect.Equal(t, "a wait from neither a number nor a date", notDate != nil && got > 0 && !strings.Contains(value, "."), false)
 		case seconds.Cmp(big.NewInt(86400)) > 0:
-			equal(t, "longer than a day", got > 24*time.Hour, true)
+			expect.Equal(t, "longer than a day", got > 24*time.Hour, true)
 		default:
-			equal(t, "wait", got, time.Duration(seconds.Int64())*time.Second)
+			expect.Equal(t, "wait", got, time.Duration(seconds.Int64())*time.Second)
 		}
 	})
 }

@@ -13,21 +13,22 @@ import (
 	"time"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/internal/expect"
 )
 
 func TestResponseControllerWorksInBothDirectionsAtOnce(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, p protocol) {
 		s := p.serve(t, &Handler{Next: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			rc := http.NewResponseController(w)
-			equal(t, "EnableFullDuplex", rc.EnableFullDuplex(), nil)
-			equal(t, "SetWriteDeadline", rc.SetWriteDeadline(time.Now().Add(patience)), nil)
+			expect.Equal(t, "EnableFullDuplex", rc.EnableFullDuplex(), nil)
+			expect.Equal(t, "SetWriteDeadline", rc.SetWriteDeadline(time.Now().Add(patience)), nil)
 			w.Header().Set("Trailer", "Timed-Out")
-			equal(t, "Flush", rc.Flush(), nil)
+			expect.Equal(t, "Flush", rc.Flush(), nil)
 			for range 3 {
 				must(io.CopyN(w, r.Body, 4))
-				equal(t, "Flush", rc.Flush(), nil)
+				expect.Equal(t, "Flush", rc.Flush(), nil)
 			}
-			equal(t, "SetReadDeadline", rc.SetReadDeadline(time.Now()), nil)
+			expect.Equal(t, "SetReadDeadline", rc.SetReadDeadline(time.Now()), nil)
 			if _, err := r.Body.Read(make([]byte, 1)); errors.Is(err, os.ErrDeadlineExceeded) {
 				w.Header().Set("Timed-Out", "yes")
 			}
@@ -37,10 +38,10 @@ func TestResponseControllerWorksInBothDirectionsAtOnce(t *testing.T) {
 		resp := send(t, &Transport{Base: s.Client().Transport}, request(t, http.MethodPost, s.URL, body))
 		for _, word := range []string{"ping", "pong", "done"} {
 			must(io.WriteString(typing, word))
-			equal(t, "echo", resp.next(4), word)
+			expect.Equal(t, "echo", resp.next(4), word)
 		}
-		equal(t, "rest", resp.text(), "")
-		equal(t, "trailer", resp.Trailer.Get("Timed-Out"), "yes")
+		expect.Equal(t, "rest", resp.text(), "")
+		expect.Equal(t, "trailer", resp.Trailer.Get("Timed-Out"), "yes")
 	})
 }
 
@@ -54,16 +55,16 @@ func TestHijackingGivesThePlaceBack(t *testing.T) {
 		l := fixed(1)
 		h := &Handler{Limiter: l, Next: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			_, can := w.(http.Hijacker)
-			equal(t, "a Hijacker", can, p == 1)
+			expect.Equal(t, "a Hijacker", can, p == 1)
 			conn, _, err := http.NewResponseController(w).Hijack()
 			if p == 2 {
-				equal(t, "not supported", errors.Is(err, http.ErrNotSupported), true)
-				equal(t, "counts", count(l), counts{running: 1})
+				expect.Equal(t, "not supported", errors.Is(err, http.ErrNotSupported), true)
+				expect.Equal(t, "counts", count(l), counts{running: 1})
 				w.WriteHeader(http.StatusNoContent)
 				return
 			}
 			defer conn.Close()
-			equal(t, "counts", count(l), counts{succeeded: 1})
+			expect.Equal(t, "counts", count(l), counts{succeeded: 1})
 			must(io.WriteString(conn, "HTTP/1.1 204 No Content\r\n\r\n"))
 		})}
 		done := make(chan struct{})
@@ -71,9 +72,9 @@ func TestHijackingGivesThePlaceBack(t *testing.T) {
 			defer close(done)
 			h.ServeHTTP(unwrapping{w}, r)
 		}))
-		equal(t, "status", get(t, s.Client().Transport, s.URL).StatusCode, http.StatusNoContent)
+		expect.Equal(t, "status", get(t, s.Client().Transport, s.URL).StatusCode, http.StatusNoContent)
 		<-done
-		equal(t, "counts", count(l), counts{succeeded: 1})
+		expect.Equal(t, "counts", count(l), counts{succeeded: 1})
 	})
 }
 
@@ -86,7 +87,7 @@ func TestCloseNotifyStillWorks(t *testing.T) {
 			gone <- <-notice
 		})})
 		_ = get(t, s.Client().Transport, s.URL).Body.Close()
-		equal(t, "notified", <-gone, true)
+		expect.Equal(t, "notified", <-gone, true)
 	})
 }
 
@@ -94,17 +95,17 @@ func TestFilesAndRangesAreServed(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, p protocol) {
 		s := p.serve(t, &Handler{Next: http.FileServer(http.Dir("."))})
 		want, req := string(must(os.ReadFile("response_test.go"))), request(t, http.MethodGet, s.URL+"/response_test.go", nil)
-		equal(t, "the file", send(t, s.Client().Transport, req).text(), want)
+		expect.Equal(t, "the file", send(t, s.Client().Transport, req).text(), want)
 		req = req.Clone(t.Context())
 		req.Header.Set("Range", "bytes=8-16")
-		equal(t, "a range", send(t, s.Client().Transport, req).text(), "httplimit")
+		expect.Equal(t, "a range", send(t, s.Client().Transport, req).text(), "httplimit")
 	})
 }
 
 func TestTheFilesOfAFormAreRemoved(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, p protocol) {
 		s := p.serve(t, &Handler{Next: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			equal(t, "ParseMultipartForm", r.ParseMultipartForm(1), nil)
+			expect.Equal(t, "ParseMultipartForm", r.ParseMultipartForm(1), nil)
 			f := must(r.MultipartForm.File["file"][0].Open()).(*os.File)
 			defer f.Close()
 			must(io.WriteString(w, f.Name()))
@@ -112,11 +113,11 @@ func TestTheFilesOfAFormAreRemoved(t *testing.T) {
 		var body bytes.Buffer
 		form := multipart.NewWriter(&body)
 		must(io.WriteString(must(form.CreateFormFile("file", "a.txt")), "more than fits in memory"))
-		equal(t, "Close", form.Close(), nil)
+		expect.Equal(t, "Close", form.Close(), nil)
 		req := request(t, http.MethodPost, s.URL, &body)
 		req.Header.Set("Content-Type", form.FormDataContentType())
 		name := send(t, s.Client().Transport, req).text()
-		equal(t, "a temporary file", strings.Contains(name, "multipart-"), true)
+		expect.Equal(t, "a temporary file", strings.Contains(name, "multipart-"), true)
 		eventually(t, "removed", func() bool { _, err := os.Stat(name); return os.IsNotExist(err) }, true)
 	})
 }
@@ -132,9 +133,9 @@ func TestStreamsDoNotStarveShortRequests(t *testing.T) {
 		})}
 		s := p.serve(t, h)
 		for _, kind := range []string{"text/event-stream", "text/event-stream", "application/x-ndjson"} {
-			equal(t, kind, get(t, s.Client().Transport, s.URL+"/stream?type="+kind).next(2), "hi")
+			expect.Equal(t, kind, get(t, s.Client().Transport, s.URL+"/stream?type="+kind).next(2), "hi")
 		}
-		equal(t, "a short request", get(t, s.Client().Transport, s.URL).text(), "hi")
+		expect.Equal(t, "a short request", get(t, s.Client().Transport, s.URL).text(), "hi")
 	})
 }
 
@@ -147,11 +148,11 @@ func TestACopyFromASlowBackendKeepsItsPlace(t *testing.T) {
 		for range 10 {
 			must(sending.Write(make([]byte, 2*buffered)))
 			time.Sleep(2 * period)
-			equal(t, "counts", count(l), counts{running: 1})
+			expect.Equal(t, "counts", count(l), counts{running: 1})
 		}
 		_ = sending.Close()
 		synctest.Wait()
-		equal(t, "counts at the end", count(l), counts{succeeded: 1})
+		expect.Equal(t, "counts at the end", count(l), counts{succeeded: 1})
 	})
 }
 
@@ -202,8 +203,8 @@ func TestWhichRequestsKeepTheirPlace(t *testing.T) {
 				go (&Handler{Next: c.next, Limiter: l}).ServeHTTP(client, req)
 				keepsPlace(t, name, l, keeps)
 				time.Sleep(2 * time.Minute)
-				equal(t, name+": running at the end", count(l).running, 0)
-				equal(t, name+": part of Stats.Latency", l.Stats().Latency >= time.Minute, keeps == always)
+				expect.Equal(t, name+": running at the end", count(l).running, 0)
+				expect.Equal(t, name+": part of Stats.Latency", l.Stats().Latency >= time.Minute, keeps == always)
 			})
 		}
 	}

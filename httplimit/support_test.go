@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/internal/expect"
 )
 
 const (
@@ -22,13 +23,6 @@ func must[T any](v T, err error) T {
 		panic(err)
 	}
 	return v
-}
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
 }
 
 func fixed(n int) *stride.Limiter { return stride.NewLimiter(stride.Fixed(n)) }
@@ -71,7 +65,7 @@ func eachProtocol(t *testing.T, test func(*testing.T, protocol)) {
 // serve starts h on loopback.
 func (p protocol) serve(t *testing.T, h http.Handler) *httptest.Server {
 	s := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		equal(t, "protocol", r.ProtoMajor, int(p))
+		expect.Equal(t, "protocol", r.ProtoMajor, int(p))
 		h.ServeHTTP(w, r)
 	}))
 	s.Config.ErrorLog = log.New(io.Discard, "", 0)

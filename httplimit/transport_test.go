@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/internal/expect"
 	"github.com/stride-go/stride/internal/retry"
 )
 
@@ -79,15 +80,15 @@ func TestWhichRequestsAreRepeated(t *testing.T) {
 				body := req.Body
 				resp := send(t, through(answers(func(w http.ResponseWriter, r *http.Request) {
 					if tries++; body != nil {
-						equal(t, "the body sent", string(must(io.ReadAll(r.Body))), "data")
+						expect.Equal(t, "the body sent", string(must(io.ReadAll(r.Body))), "data")
 					}
 					http.Error(w, fmt.Sprint("try ", tries), status)
 				}), l), req)
 				what := fmt.Sprintf("%s %s %T", c.method, c.header, c.body())
-				equal(t, what, count(l), counts{overloaded: uint64(c.tries)})
-				equal(t, "status", resp.StatusCode, status)
-				equal(t, "the last page", resp.text(), fmt.Sprintln("try", c.tries))
-				equal(t, "the caller's request, unchanged", resp.Request == req && req.Body == body, true)
+				expect.Equal(t, what, count(l), counts{overloaded: uint64(c.tries)})
+				expect.Equal(t, "status", resp.StatusCode, status)
+				expect.Equal(t, "the last page", resp.text(), fmt.Sprintln("try", c.tries))
+				expect.Equal(t, "the caller's request, unchanged", resp.Request == req && req.Body == body, true)
 			})
 		}
 	}
@@ -103,7 +104,7 @@ func TestMaxTriesAndOtherFailures(t *testing.T) {
 			via := through(answers(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(c.status) }), l)
 			via.MaxTries = c.maxTries
 			get(t, via, site).text()
-			equal(t, fmt.Sprint(c.status), count(l), c.want)
+			expect.Equal(t, fmt.Sprint(c.status), count(l), c.want)
 		})
 	}
 }
@@ -114,7 +115,7 @@ func TestIfGetBodyFailsTheCallerGetsTheRefusal(t *testing.T) {
 	resp := send(t, &Transport{Base: answers(func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "busy", http.StatusTooManyRequests)
 	})}, req)
-	equal(t, "page", resp.text(), "busy\n")
+	expect.Equal(t, "page", resp.text(), "busy\n")
 }
 
 // refusesOnce refuses the first request that it gets.
@@ -150,10 +151,10 @@ func TestRetryAfterIsObeyedOrHarmless(t *testing.T) {
 			defer cancel()
 			via, began := &Transport{Base: refusesOnce(c.value)}, time.Now()
 			resp := send(t, via, request(t, http.MethodGet, site, nil).WithContext(ctx))
-			equal(t, c.value, resp.StatusCode, c.status)
+			expect.Equal(t, c.value, resp.StatusCode, c.status)
 			resp.text()
-			equal(t, "the next request", get(t, via, site).StatusCode, http.StatusOK)
-			equal(t, c.value+": waited", time.Since(began).Truncate(20*ms), c.wait)
+			expect.Equal(t, "the next request", get(t, via, site).StatusCode, http.StatusOK)
+			expect.Equal(t, c.value+": waited", time.Since(began).Truncate(20*ms), c.wait)
 		})
 	}
 }
@@ -165,9 +166,9 @@ func TestRetryAfterPausesItsOriginAndNoOther(t *testing.T) {
 		for _, other := range []string{"https://site.test/", "http://site.test:81/", "http://other.test/"} {
 			get(t, via, other)
 		}
-		equal(t, "the others waited", time.Since(began), 0)
+		expect.Equal(t, "the others waited", time.Since(began), 0)
 		get(t, via, "http://SITE.test:80/elsewhere")
-		equal(t, "the same origin waited", time.Since(began), 30*time.Second)
+		expect.Equal(t, "the same origin waited", time.Since(began), 30*time.Second)
 	})
 }
 
@@ -188,7 +189,7 @@ func TestARequestThatIsNotSentHasItsBodyClosed(t *testing.T) {
 		if err := fails(via, req); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
-		equal(t, want+": closed", body.closed, true)
+		expect.Equal(t, want+": closed", body.closed, true)
 	}
 }
 
@@ -207,20 +208,20 @@ func TestCancellingDuringAPauseClosesEveryBody(t *testing.T) {
 		page, again := &tracked{Reader: strings.NewReader("busy")}, new(tracked)
 		req := request(t, http.MethodGet, site, strings.NewReader("data")).WithContext(ctx)
 		req.GetBody = func() (io.ReadCloser, error) { return again, nil }
-		equal(t, "error", fails(&Transport{Base: fake(func(*http.Request) (*http.Response, error) {
+		expect.Equal(t, "error", fails(&Transport{Base: fake(func(*http.Request) (*http.Response, error) {
 			return &http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"9"}}, Body: page}, nil
 		})}, req), context.Canceled)
-		equal(t, "closed", page.closed && again.closed, true)
+		expect.Equal(t, "closed", page.closed && again.closed, true)
 	})
 }
 
 func TestABaseThatFailsOrPanicsLosesNoPlace(t *testing.T) {
 	l := fixed(1)
-	equal(t, "error", fails(through(fake(func(*http.Request) (*http.Response, error) { return nil, io.ErrUnexpectedEOF }), l),
+	expect.Equal(t, "error", fails(through(fake(func(*http.Request) (*http.Response, error) { return nil, io.ErrUnexpectedEOF }), l),
 		request(t, http.MethodGet, site, nil)), io.ErrUnexpectedEOF)
 	defer func() {
-		equal(t, "panic", recover(), "broken")
-		equal(t, "counts", count(l), counts{failed: 2})
+		expect.Equal(t, "panic", recover(), "broken")
+		expect.Equal(t, "counts", count(l), counts{failed: 2})
 	}()
 	get(t, through(fake(func(*http.Request) (*http.Response, error) { panic("broken") }), l), site)
 }
@@ -241,11 +242,11 @@ func TestEverythingGetsThroughAServerThatRefuses(t *testing.T) {
 		via := through(s.Client().Transport, l)
 		var wg sync.WaitGroup
 		for range 200 {
-			wg.Go(func() { equal(t, "page", get(t, via, s.URL).text(), "ok") })
+			wg.Go(func() { expect.Equal(t, "page", get(t, via, s.URL).text(), "ok") })
 		}
 		wg.Wait()
 		got := count(l)
-		equal(t, "counts", got, counts{succeeded: 200, overloaded: got.overloaded})
+		expect.Equal(t, "counts", got, counts{succeeded: 200, overloaded: got.overloaded})
 	})
 }
 
@@ -261,7 +262,7 @@ func TestARefusalWhosePageNeverEndsIsGivenUp(t *testing.T) {
 				<-r.Context().Done()
 			}
 		}))
-		equal(t, "status", get(t, &Transport{Base: s.Client().Transport}, s.URL).StatusCode, http.StatusOK)
+		expect.Equal(t, "status", get(t, &Transport{Base: s.Client().Transport}, s.URL).StatusCode, http.StatusOK)
 	})
 }
 
@@ -292,7 +293,7 @@ func TestTheDefaultBaseKeepsItsConnectionsUntilToldToCloseThem(t *testing.T) {
 		}
 		wg.Wait()
 	}
-	equal(t, "opened", opened.Load(), callers)
+	expect.Equal(t, "opened", opened.Load(), callers)
 	(&http.Client{Transport: via}).CloseIdleConnections()
 	eventually(t, "closed", closed.Load, callers)
 }
@@ -315,6 +316,6 @@ func TestWaitingForAPlaceDoesNotUseUpTheClientsTimeout(t *testing.T) {
 			})
 		}
 		wg.Wait()
-		equal(t, "timed out", lost.Load(), 0)
+		expect.Equal(t, "timed out", lost.Load(), 0)
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stride-go/stride/internal/expect"
 	"github.com/stride-go/stride/serve"
 )
 
@@ -25,10 +26,10 @@ func TestRecoversFromRunningOutOfDescriptors(t *testing.T) {
 		}
 	}}
 	start(t, s, ln)
-	equal(t, "served", echoes(conn), true)
+	expect.Equal(t, "served", echoes(conn), true)
 	_ = s.Shutdown(expired())
 	is(t, "Shutdown", s.Shutdown(t.Context()), nil)
-	equal(t, "failed accepts", len(reported), 3)
+	expect.Equal(t, "failed accepts", len(reported), 3)
 	for _, err := range reported {
 		is(t, "reported", err, syscall.EMFILE)
 	}
@@ -44,7 +45,7 @@ func TestShutdownUnderLoadLeavesNoSocket(t *testing.T) {
 		for range 8 {
 			conns = append(conns, dial(t, ln))
 		}
-		equal(t, "served", echoes(conns[0]), true)
+		expect.Equal(t, "served", echoes(conns[0]), true)
 		var clients sync.WaitGroup
 		for _, conn := range conns {
 			clients.Go(func() {
@@ -58,7 +59,7 @@ func TestShutdownUnderLoadLeavesNoSocket(t *testing.T) {
 		is(t, "Shutdown", s.Shutdown(t.Context()), nil)
 		clients.Wait()
 	}
-	equal(t, "sockets left", max(sockets()-before, 0), 0)
+	expect.Equal(t, "sockets left", max(sockets()-before, 0), 0)
 }
 
 func sockets() (n int) {

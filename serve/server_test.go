@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/internal/expect"
 	"github.com/stride-go/stride/serve"
 )
 
@@ -39,7 +40,7 @@ func TestGoroutinesAreReusedAndThenLetGo(t *testing.T) {
 		}
 		first := next()
 		for range 10 {
-			equal(t, "goroutine", next(), first)
+			expect.Equal(t, "goroutine", next(), first)
 		}
 		time.Sleep(2 * time.Second)
 		if next() == first {
@@ -58,12 +59,12 @@ func TestConnectionsPastTheCapStayInTheBacklog(t *testing.T) {
 		}
 		for i, conn := range conns[:100] {
 			synctest.Wait()
-			equal(t, "Stats", s.Stats(), serve.Stats{Open: 100, Accepted: uint64(100 + i)})
-			equal(t, "backlog", len(ln.conns), 100-i)
-			equal(t, "served", echoes(conn), true)
+			expect.Equal(t, "Stats", s.Stats(), serve.Stats{Open: 100, Accepted: uint64(100 + i)})
+			expect.Equal(t, "backlog", len(ln.conns), 100-i)
+			expect.Equal(t, "served", echoes(conn), true)
 			_ = conn.Close()
 		}
-		equal(t, "the last is served", echoes(conns[199]), true)
+		expect.Equal(t, "the last is served", echoes(conns[199]), true)
 	})
 }
 
@@ -74,12 +75,12 @@ func TestListenersShareTheCapAndAnIdleOneTakesNone(t *testing.T) {
 		synctest.Wait()
 		start(t, s, b)
 		first := b.dial()
-		equal(t, "served beside an idle listener", echoes(first), true)
+		expect.Equal(t, "served beside an idle listener", echoes(first), true)
 		second := a.dial()
 		synctest.Wait()
-		equal(t, "Open", s.Stats().Open, 1)
+		expect.Equal(t, "Open", s.Stats().Open, 1)
 		_ = first.Close()
-		equal(t, "served in turn", echoes(second), true)
+		expect.Equal(t, "served in turn", echoes(second), true)
 	})
 }
 
@@ -87,7 +88,7 @@ func TestTheLargestCapWorks(t *testing.T) {
 	ln := loopback()
 	start(t, &serve.Server{Handler: echo, MaxConns: math.MaxInt}, ln)
 	for range 2 {
-		equal(t, "served", echoes(dial(t, ln)), true)
+		expect.Equal(t, "served", echoes(dial(t, ln)), true)
 	}
 }
 
@@ -112,8 +113,8 @@ func TestPlainAndTLSListenersAreServedTogether(t *testing.T) {
 	if _, ok := errors.AsType[tls.RecordHeaderError](<-failures); !ok {
 		t.Error("the failed handshake was not reported")
 	}
-	equal(t, "served with TLS", echoes(tls.Client(dial(t, ln), config)), true)
-	equal(t, "served without", echoes(dial(t, plain)), true)
+	expect.Equal(t, "served with TLS", echoes(tls.Client(dial(t, ln), config)), true)
+	expect.Equal(t, "served without", echoes(dial(t, plain)), true)
 
 	is(t, "Shutdown", s.Shutdown(expired()), context.DeadlineExceeded)
 	for _, result := range served {
@@ -145,16 +146,16 @@ func TestAFailureEndsOnlyItsConnection(t *testing.T) {
 				}
 				start(t, s, ln)
 				before := ln.dial()
-				equal(t, "served before", echoes(before), true)
-				equal(t, "served though it failed", echoes(ln.dial()), false)
-				equal(t, "served after", echoes(before) && echoes(ln.dial()), true)
+				expect.Equal(t, "served before", echoes(before), true)
+				expect.Equal(t, "served though it failed", echoes(ln.dial()), false)
+				expect.Equal(t, "served after", echoes(before) && echoes(ln.dial()), true)
 				time.Sleep(time.Minute) // Nothing is repeated.
-				equal(t, "Stats", s.Stats(), serve.Stats{Open: 2, Accepted: 3, Failed: 1})
+				expect.Equal(t, "Stats", s.Stats(), serve.Stats{Open: 2, Accepted: 3, Failed: 1})
 				if len(reported) != 1 || !strings.Contains(reported[0].Error(), c.want) {
 					t.Fatalf("reported %v, want one with %q", reported, c.want)
 				}
 				_, panicked := reported[0].(*stride.PanicError)
-				equal(t, "a *PanicError", panicked, name == "panic")
+				expect.Equal(t, "a *PanicError", panicked, name == "panic")
 			})
 		})
 	}
@@ -190,7 +191,7 @@ func TestFailedAcceptsBackOffAndRecover(t *testing.T) {
 					is(t, "reported", <-reported, errno)
 					last = time.Now()
 				}
-				equal(t, "served", echoes(ln.dial()), true)
+				expect.Equal(t, "served", echoes(ln.dial()), true)
 				return time.Since(last)
 			}
 			if d := pauseAfter(100); d < 100*time.Millisecond || d > time.Second {
@@ -212,8 +213,8 @@ func TestABrokenListenerEndsServeButNotItsConnections(t *testing.T) {
 			synctest.Wait()
 			ln.errs <- err
 			is(t, "Serve", <-served, err)
-			equal(t, "closed", ln.isClosed(), true)
-			equal(t, "still served", echoes(conn), true)
+			expect.Equal(t, "closed", ln.isClosed(), true)
+			expect.Equal(t, "still served", echoes(conn), true)
 		})
 	}
 }
@@ -224,7 +225,7 @@ func TestBadFieldsAreNamed(t *testing.T) {
 		if err := s.Serve(ln); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
-		equal(t, "closed", ln.isClosed(), true)
+		expect.Equal(t, "closed", ln.isClosed(), true)
 		is(t, "Shutdown", s.Shutdown(t.Context()), nil)
 	}
 	if err := (&serve.Server{Handler: echo}).Serve(nil); err == nil || !strings.Contains(err.Error(), "listener") {

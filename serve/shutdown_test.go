@@ -14,6 +14,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/stride-go/stride/internal/expect"
 	"github.com/stride-go/stride/serve"
 )
 
@@ -36,14 +37,14 @@ func TestShutdownWaitsForHandlers(t *testing.T) {
 		for range 3 {
 			wg.Go(func() {
 				is(t, "Shutdown", s.Shutdown(t.Context()), nil)
-				equal(t, "Shutdown took", time.Since(began), time.Minute)
+				expect.Equal(t, "Shutdown took", time.Since(began), time.Minute)
 			})
 		}
 		is(t, "Serve", <-served, serve.ErrClosed)
-		equal(t, "Serve took", time.Since(began), 0)
-		equal(t, "last words", string(must(io.ReadAll(conn))), "bye")
+		expect.Equal(t, "Serve took", time.Since(began), 0)
+		expect.Equal(t, "last words", string(must(io.ReadAll(conn))), "bye")
 		wg.Wait()
-		equal(t, "Stats", s.Stats(), serve.Stats{Accepted: 1})
+		expect.Equal(t, "Stats", s.Stats(), serve.Stats{Accepted: 1})
 	})
 }
 
@@ -57,9 +58,9 @@ func TestDroppingAnIdleConnectionIsNoFailure(t *testing.T) {
 			return echo(ctx, conn)
 		}}, loopback()
 		start(t, s, ln)
-		equal(t, "served", echoes(dial(t, ln)), true)
+		expect.Equal(t, "served", echoes(dial(t, ln)), true)
 		is(t, "Shutdown", s.Shutdown(t.Context()), nil)
-		equal(t, name, s.Stats(), serve.Stats{Accepted: 1})
+		expect.Equal(t, name, s.Stats(), serve.Stats{Accepted: 1})
 	}
 }
 
@@ -96,7 +97,7 @@ func TestShutdownThatGivesUpCancelsAndCloses(t *testing.T) {
 		is(t, "Read", err, io.EOF)
 		close(stubborn)
 		is(t, "Shutdown again", s.Shutdown(t.Context()), nil)
-		equal(t, "Stats", s.Stats(), serve.Stats{Accepted: 1})
+		expect.Equal(t, "Stats", s.Stats(), serve.Stats{Accepted: 1})
 	})
 }
 
@@ -107,12 +108,12 @@ func TestShutdownDoesNotWaitForATLSPeerThatReadsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, ln := &serve.Server{Handler: echo}, newBacklog()
 		start(t, s, tls.NewListener(ln, server))
-		equal(t, "served", echoes(tls.Client(ln.dial(), client)), true)
+		expect.Equal(t, "served", echoes(tls.Client(ln.dial(), client)), true)
 		synctest.Wait()
 		began := time.Now()
 		is(t, "Shutdown", s.Shutdown(expired()), context.DeadlineExceeded)
 		is(t, "Shutdown again", s.Shutdown(t.Context()), nil)
-		equal(t, "Shutdown took", time.Since(began), 0)
+		expect.Equal(t, "Shutdown took", time.Since(began), 0)
 	})
 }
 
@@ -120,7 +121,7 @@ func TestShutdownBeforeServe(t *testing.T) {
 	s, ln := &serve.Server{Handler: echo}, newBacklog()
 	is(t, "Shutdown", s.Shutdown(expired()), nil)
 	is(t, "Serve", s.Serve(ln), serve.ErrClosed)
-	equal(t, "closed", ln.isClosed(), true)
+	expect.Equal(t, "closed", ln.isClosed(), true)
 }
 
 func TestShutdownEndsTheWaitForASeatAndThePauseAfterAFailure(t *testing.T) {
@@ -130,7 +131,7 @@ func TestShutdownEndsTheWaitForASeatAndThePauseAfterAFailure(t *testing.T) {
 		served := []<-chan error{start(t, s, full), start(t, s, waiting), start(t, s, failing)}
 		failing.errs <- acceptError(syscall.EMFILE)
 		synctest.Wait()
-		equal(t, "served", echoes(full.dial()), true)
+		expect.Equal(t, "served", echoes(full.dial()), true)
 		unseated := waiting.dial()
 		synctest.Wait()
 		began := time.Now()
@@ -138,8 +139,8 @@ func TestShutdownEndsTheWaitForASeatAndThePauseAfterAFailure(t *testing.T) {
 		for _, result := range served {
 			is(t, "Serve", <-result, serve.ErrClosed)
 		}
-		equal(t, "served without a seat", echoes(unseated), false)
-		equal(t, "Serve took", time.Since(began), 0)
+		expect.Equal(t, "served without a seat", echoes(unseated), false)
+		expect.Equal(t, "Serve took", time.Since(began), 0)
 	})
 }
 
@@ -154,12 +155,12 @@ func TestAHandlerMayShutItsServerDown(t *testing.T) {
 		}
 		served, conn := start(t, s, ln), ln.dial()
 		is(t, "Serve", <-served, serve.ErrClosed)
-		equal(t, "served", echoes(conn), true)
+		expect.Equal(t, "served", echoes(conn), true)
 	})
 }
 
 func TestDrainingOutsideAServerIsTheContextItself(t *testing.T) {
-	equal(t, "Draining", serve.Draining(t.Context()), t.Context())
+	expect.Equal(t, "Draining", serve.Draining(t.Context()), t.Context())
 }
 
 // A bubble ends only when all its goroutines have, so this also finds any left behind.
@@ -193,11 +194,11 @@ func TestShutdownAtAnyMomentServesWhatWasAccepted(t *testing.T) {
 			}
 			time.Sleep(soon())
 			is(t, "Shutdown", s.Shutdown(t.Context()), nil)
-			equal(t, "handlers left", inside.Load(), 0)
+			expect.Equal(t, "handlers left", inside.Load(), 0)
 			clients.Wait()
 			taken := uint64(20 - len(ln.conns))
-			equal(t, "Stats", s.Stats(), serve.Stats{Accepted: taken})
-			equal(t, "answered", uint64(answered.Load()), taken)
+			expect.Equal(t, "Stats", s.Stats(), serve.Stats{Accepted: taken})
+			expect.Equal(t, "answered", uint64(answered.Load()), taken)
 		})
 	}
 }

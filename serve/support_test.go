@@ -22,13 +22,6 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
 func is(t *testing.T, what string, got, want error) {
 	t.Helper()
 	if !errors.Is(got, want) {

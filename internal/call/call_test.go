@@ -12,15 +12,9 @@ import (
 	"github.com/stride-go/stride/internal/call"
 	"github.com/stride-go/stride/internal/catch"
 	"github.com/stride-go/stride/internal/engine"
+	"github.com/stride-go/stride/internal/expect"
 	"github.com/stride-go/stride/internal/retry"
 )
-
-func want[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
 
 func config(workers int) *engine.Config {
 	return &engine.Config{Min: workers, Max: workers, Buffer: -1, ItemError: func(_ int, _ any, err error) error { return err }}
@@ -64,7 +58,7 @@ func TestFailureOutranksTheCauseAndThatTheSourcesError(t *testing.T) {
 				f.Push(item.Value, 0, nil)
 				return true
 			})
-			want(t, "error", f.Complete(), c.want)
+			expect.Equal(t, "error", f.Complete(), c.want)
 		})
 	}
 }
@@ -78,13 +72,13 @@ func TestDoTellsTheCallbacksOfARecoveredPanic(t *testing.T) {
 	if p, ok := err.(*catch.PanicError); !ok || p.Value != errTask {
 		t.Errorf("got %v, want the panic", err)
 	}
-	want(t, "reported", reported, err)
-	want(t, "progress", last, engine.Progress{Done: 1, Failed: 1, Total: 1, Limit: 1})
+	expect.Equal(t, "reported", reported, err)
+	expect.Equal(t, "progress", last, engine.Progress{Done: 1, Failed: 1, Total: 1, Limit: 1})
 }
 
 func TestBoundedFailuresKeepTheLowestIndexesAndCountTheRest(t *testing.T) {
 	f := call.Failures{Bounded: true}
-	want(t, "without failures", f.Join(errSource), errSource)
+	expect.Equal(t, "without failures", f.Join(errSource), errSource)
 	for i := 449; i >= 0; i-- {
 		f.Add(i, errors.New(strconv.Itoa(i)))
 	}
@@ -92,5 +86,5 @@ func TestBoundedFailuresKeepTheLowestIndexesAndCountTheRest(t *testing.T) {
 	if text := err.Error(); !strings.HasPrefix(text, "0\n1\n") || !strings.HasSuffix(text, "\n99\nand 350 more failed\nsource") {
 		t.Errorf("got %q", text)
 	}
-	want(t, "errors wrapped", len(catch.Unwrap(err)), 101)
+	expect.Equal(t, "errors wrapped", len(catch.Unwrap(err)), 101)
 }

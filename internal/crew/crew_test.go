@@ -8,15 +8,9 @@ import (
 	"time"
 
 	"github.com/stride-go/stride/internal/crew"
+	"github.com/stride-go/stride/internal/expect"
 	"github.com/stride-go/stride/internal/gate"
 )
-
-func want[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
 
 // A job is a count of tasks of a second each. A worker leaves after every one.
 type job struct {
@@ -88,9 +82,9 @@ func TestOneNudgeFillsEveryPlace(t *testing.T) {
 		j := start(gate.Fixed(4))
 		j.waiting.Store(12)
 		j.Launch()
-		want(t, "took", j.join(), 3*time.Second)
-		want(t, "started", j.started.Load(), 12)
-		want(t, "TryHold after the end", j.TryHold(), false)
+		expect.Equal(t, "took", j.join(), 3*time.Second)
+		expect.Equal(t, "started", j.started.Load(), 12)
+		expect.Equal(t, "TryHold after the end", j.TryHold(), false)
 	})
 }
 
@@ -104,9 +98,9 @@ func TestLateNudgeLeavesNoWorkerInLine(t *testing.T) {
 			}
 			j.Nudge()
 			j.Drop()
-			want(t, "ended", j.Ended(), true)
+			expect.Equal(t, "ended", j.Ended(), true)
 			other.Release(gate.Success)
-			want(t, "places held", g.Stats(nil).Running, 0)
+			expect.Equal(t, "places held", g.Stats(nil).Running, 0)
 		})
 	}
 }
@@ -116,11 +110,11 @@ func TestHaltCallsOffTheComingWorkerAndAnyLaterOne(t *testing.T) {
 		g, _ := occupied()
 		j := start(g)
 		j.add(3)
-		want(t, "waiting", g.Stats(nil).Waiting, 3)
+		expect.Equal(t, "waiting", g.Stats(nil).Waiting, 3)
 		j.Halt()
 		j.add(1)
 		j.join()
-		want(t, "waiting after Halt", g.Stats(nil).Waiting, 0)
+		expect.Equal(t, "waiting after Halt", g.Stats(nil).Waiting, 0)
 	})
 }
 
@@ -132,8 +126,8 @@ func TestParkedWorkerIsReusedUntilItHasLingered(t *testing.T) {
 		j.add(1)
 		time.Sleep(10 * time.Second)
 		j.add(1)
-		want(t, "rested after", (<-rested).Sub(begun), 11*time.Second+time.Minute)
-		want(t, "hired", j.hired.Load(), 1)
+		expect.Equal(t, "rested after", (<-rested).Sub(begun), 11*time.Second+time.Minute)
+		expect.Equal(t, "hired", j.hired.Load(), 1)
 		j.join()
 	})
 }
@@ -145,8 +139,8 @@ func TestCrewWithItsOwnSeatIsSlowedButNotStopped(t *testing.T) {
 		second.Share(shared, 1)
 		first.add(3)
 		second.add(4)
-		want(t, "started", [2]int64{first.started.Load(), second.started.Load()}, [2]int64{3, 1})
-		want(t, "the second took", second.join(), 2*time.Second)
+		expect.Equal(t, "started", [2]int64{first.started.Load(), second.started.Load()}, [2]int64{3, 1})
+		expect.Equal(t, "the second took", second.join(), 2*time.Second)
 		first.join()
 	})
 }
@@ -160,10 +154,10 @@ func TestSentWorkerBorrowsAPlaceAndGetsTheComingWorkersSeat(t *testing.T) {
 		j.Hold()
 		j.Send(j.Hire(), other.Lease(), gate.Lease{})
 		time.Sleep(time.Minute)
-		want(t, "started in the lent place", j.started.Load(), 1)
+		expect.Equal(t, "started in the lent place", j.started.Load(), 1)
 		other.Release(gate.Success)
 		j.join()
-		want(t, "started in all", j.started.Load(), 2)
+		expect.Equal(t, "started in all", j.started.Load(), 2)
 	})
 }
 
@@ -176,6 +170,6 @@ func TestRecallUndoesSend(t *testing.T) {
 		j.Send(w, gate.Lease{}, gate.Lease{})
 		j.Recall(w)
 		j.join()
-		want(t, "started", j.started.Load(), 0)
+		expect.Equal(t, "started", j.started.Load(), 0)
 	})
 }

@@ -9,16 +9,10 @@ import (
 
 	"github.com/stride-go/stride/internal/catch"
 	"github.com/stride-go/stride/internal/engine"
+	"github.com/stride-go/stride/internal/expect"
 	"github.com/stride-go/stride/internal/gate"
 	"github.com/stride-go/stride/internal/retry"
 )
-
-func want[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
 
 var errBusy = errors.New("busy")
 
@@ -91,9 +85,9 @@ func TestEachTaskEndsOnceWithItsOutcome(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			r := start(t.Context(), engine.Config{Policy: retry.Policy{Retries: 2}, Timeout: time.Second}, c.task)
 			r.join()
-			want(t, name+": outcome", <-r.ended, c.outcome)
-			want(t, name+": aborts", r.aborts, c.aborts)
-			want(t, name+": releases", r.Released(), 1)
+			expect.Equal(t, name+": outcome", <-r.ended, c.outcome)
+			expect.Equal(t, name+": aborts", r.aborts, c.aborts)
+			expect.Equal(t, name+": releases", r.Released(), 1)
 		})
 	}
 }
@@ -105,12 +99,12 @@ func TestRefusedTaskKeepsItsHoldButNoPlaceUntilItIsCancelled(t *testing.T) {
 		e := &r.engine
 		e.Drop()
 		synctest.Wait()
-		want(t, "ended", e.Ended(), false)
-		want(t, "retrying and running", [2]int{e.Retrying(), e.Gate.Stats(nil).Running}, [2]int{1, 0})
+		expect.Equal(t, "ended", e.Ended(), false)
+		expect.Equal(t, "retrying and running", [2]int{e.Retrying(), e.Gate.Stats(nil).Running}, [2]int{1, 0})
 		cancel()
 		synctest.Wait()
-		want(t, "ended after the cancellation", e.Ended(), true)
-		want(t, "outcome", <-r.ended, retry.Undone)
+		expect.Equal(t, "ended after the cancellation", e.Ended(), true)
+		expect.Equal(t, "outcome", <-r.ended, retry.Undone)
 	})
 }
 
@@ -122,8 +116,8 @@ func TestProducerGetsRoomFromAReleaseOrAHigherLimit(t *testing.T) {
 		time.AfterFunc(time.Second, func() { g.SetBounds(2, 2) })
 		r.Mu.Lock()
 		for _, after := range []time.Duration{time.Second, time.Minute} {
-			want(t, "got room", r.AwaitRoom(r.HasRoom, nil, nil), true)
-			want(t, "after", time.Since(begun), after)
+			expect.Equal(t, "got room", r.AwaitRoom(r.HasRoom, nil, nil), true)
+			expect.Equal(t, "after", time.Since(begun), after)
 			r.Admitted++
 		}
 		r.Mu.Unlock()
@@ -138,12 +132,12 @@ func TestLoneMayCallOffItsNextTryOrKeepItsPlace(t *testing.T) {
 			Try:   func(context.Context, *gate.Place) error { tries++; return retry.Mark(errBusy, 0) },
 			Again: func() bool { return tries < 2 },
 		})
-		want(t, "outcome", e.Outcome, retry.Refused)
-		want(t, "tries and places", [2]int{tries, g.Stats(nil).Running}, [2]int{2, 0})
+		expect.Equal(t, "outcome", e.Outcome, retry.Refused)
+		expect.Equal(t, "tries and places", [2]int{tries, g.Stats(nil).Running}, [2]int{2, 0})
 
 		var kept *gate.Place
 		cfg.Do(t.Context(), g, engine.Lone{Try: func(_ context.Context, p *gate.Place) error { kept = p; return engine.ErrPlaceTaken }})
-		want(t, "places", g.Stats(nil).Running, 1)
+		expect.Equal(t, "places", g.Stats(nil).Running, 1)
 		kept.Release(gate.Success)
 	})
 }

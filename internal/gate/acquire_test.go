@@ -3,6 +3,8 @@ package gate_test
 import (
 	"sync"
 	"testing"
+
+	"github.com/stride-go/stride/internal/expect"
 )
 
 func TestPlacesGoToTheOldestRequestThatRemains(t *testing.T) {
@@ -12,9 +14,9 @@ func TestPlacesGoToTheOldestRequestThatRemains(t *testing.T) {
 		r[i] = enter(t.Context(), g)
 	}
 	for _, i := range []int{1, 3, 5} {
-		want(t, "withdrawn", r[i].Withdraw(), true)
+		expect.Equal(t, "withdrawn", r[i].Withdraw(), true)
 	}
-	want(t, "a held place is withdrawn", r[0].Withdraw(), false)
+	expect.Equal(t, "a held place is withdrawn", r[0].Withdraw(), false)
 	last := enter(t.Context(), g)
 	r[0].Release(success)
 	wantHeld(t, "ynn", r[2], r[4], last)
@@ -38,7 +40,7 @@ func TestNextKeepsThePlaceUnlessItIsNeeded(t *testing.T) {
 		holder, _ := enter(t.Context(), g), enter(t.Context(), g)
 		tt.prepare(holder)
 		kept, _ := holder.Next(success)
-		want(t, name, kept, tt.kept)
+		expect.Equal(t, name, kept, tt.kept)
 	}
 }
 

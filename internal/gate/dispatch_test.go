@@ -5,6 +5,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/stride-go/stride/internal/expect"
 	"github.com/stride-go/stride/internal/gate"
 	"github.com/stride-go/stride/internal/retry"
 )
@@ -37,11 +38,11 @@ func TestClosedGateLetsOneProbeGoAndThenTwiceAsMany(t *testing.T) {
 		wantHeld(t, "ynnnnnnn", r...)
 		r[0].Release(success)
 		wantHeld(t, "yyynnnnn", r...)
-		want(t, "closed", g.Closed(), false)
+		expect.Equal(t, "closed", g.Closed(), false)
 		<-r[3].granted
 		synctest.Wait()
 		wantHeld(t, "yyyyyyyn", r...)
-		want(t, "limit", g.Limit(), 8)
+		expect.Equal(t, "limit", g.Limit(), 8)
 	})
 }
 

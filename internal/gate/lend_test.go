@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/stride-go/stride/internal/expect"
 	"github.com/stride-go/stride/internal/gate"
 )
 
@@ -83,19 +84,19 @@ func TestLeaseEndsWithItsTryThoughThePlaceIsKept(t *testing.T) {
 	g := fixed(1)
 	holder := enter(t.Context(), g)
 	ctx := holder.under(t.Context())
-	want(t, "live", g.LeaseIn(ctx).Live(), true)
-	want(t, "must report", holder.EndLease(), false)
-	want(t, "live after the try", g.LeaseIn(ctx).Live(), false)
+	expect.Equal(t, "live", g.LeaseIn(ctx).Live(), true)
+	expect.Equal(t, "must report", holder.EndLease(), false)
+	expect.Equal(t, "live after the try", g.LeaseIn(ctx).Live(), false)
 	wantHeld(t, "ny", enter(ctx, g), holder.nested())
-	want(t, "must report after a loan", holder.EndLease(), true)
+	expect.Equal(t, "must report after a loan", holder.EndLease(), true)
 	kept, _ := holder.Next(success)
-	want(t, "kept a place that is lent", kept, false)
+	expect.Equal(t, "kept a place that is lent", kept, false)
 }
 
 func TestContextCarriesALeaseForEachGate(t *testing.T) {
 	g, h := fixed(1), fixed(1)
 	ctx := enter(t.Context(), g).under(t.Context())
-	want(t, "held in another gate", h.LeaseIn(ctx).Live(), false)
+	expect.Equal(t, "held in another gate", h.LeaseIn(ctx).Live(), false)
 	ctx = context.WithoutCancel(enter(ctx, h).under(ctx))
 	wantHeld(t, "yy", enter(ctx, g), enter(ctx, h))
 }
@@ -114,7 +115,7 @@ func TestPauseHoldsUpALoanUntilItEnds(t *testing.T) {
 		began := time.Now()
 		a.refused(time.Second)
 		<-b.granted
-		want(t, "time", time.Since(began), time.Second)
+		expect.Equal(t, "time", time.Since(began), time.Second)
 	})
 }
 
@@ -130,7 +131,7 @@ func TestStrangerVisitsALentPlaceForOneTry(t *testing.T) {
 		wantHeld(t, "ny", c, stranger)
 		wantLoad(t, g, 1, 1)
 		kept, _ := stranger.Next(success)
-		want(t, "the visitor kept the place", kept, false)
+		expect.Equal(t, "the visitor kept the place", kept, false)
 		wantHeld(t, "y", c)
 	})
 }

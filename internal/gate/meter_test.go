@@ -5,6 +5,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/stride-go/stride/internal/expect"
 	"github.com/stride-go/stride/internal/gate"
 	"github.com/stride-go/stride/internal/retry"
 )
@@ -25,7 +26,7 @@ func TestMeterCountsItsOwnPlacesAndTimesOnlySuccesses(t *testing.T) {
 		try(nil, gate.Report{Succeeded: 40})
 
 		reason := g.Stats(nil).Reason
-		want(t, "own", g.Stats(&own), gate.Stats{Limit: 1, Succeeded: 10, Failed: 1, Throughput: 20, Latency: 10 * time.Millisecond, Reason: reason})
-		want(t, "all", g.Stats(nil), gate.Stats{Limit: 1, Succeeded: 50, Failed: 1, Overloaded: 1, Throughput: 100, Latency: 4 * time.Millisecond, Reason: reason})
+		expect.Equal(t, "own", g.Stats(&own), gate.Stats{Limit: 1, Succeeded: 10, Failed: 1, Throughput: 20, Latency: 10 * time.Millisecond, Reason: reason})
+		expect.Equal(t, "all", g.Stats(nil), gate.Stats{Limit: 1, Succeeded: 50, Failed: 1, Overloaded: 1, Throughput: 100, Latency: 4 * time.Millisecond, Reason: reason})
 	})
 }

@@ -5,18 +5,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stride-go/stride/internal/expect"
 	"github.com/stride-go/stride/internal/gate"
 	"github.com/stride-go/stride/internal/retry"
 )
 
 var success = gate.Success
-
-func want[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
 
 var fixed = gate.Fixed
 
@@ -65,11 +59,11 @@ func wantHeld(t *testing.T, pattern string, requests ...request) {
 			got += "n"
 		}
 	}
-	want(t, "granted", got, pattern)
+	expect.Equal(t, "granted", got, pattern)
 }
 
 func wantLoad(t *testing.T, g *gate.Gate, running, waiting int) {
 	t.Helper()
 	s := g.Stats(nil)
-	want(t, "Running and Waiting", [2]int{s.Running, s.Waiting}, [2]int{running, waiting})
+	expect.Equal(t, "Running and Waiting", [2]int{s.Running, s.Waiting}, [2]int{running, waiting})
 }

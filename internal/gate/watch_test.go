@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/stride-go/stride/internal/expect"
 	"github.com/stride-go/stride/internal/gate"
 	"github.com/stride-go/stride/internal/sizing"
 )
@@ -19,10 +20,10 @@ func TestLongestPauseHoldsUpEveryStart(t *testing.T) {
 		began, bell := time.Now(), g.Bell()
 		a.refused(5 * time.Second)
 		b.refused(time.Second)
-		want(t, "the bell rang", g.Bell() != bell, true)
-		want(t, "Reason", g.Stats(nil).Reason, "paused for 5s, as the downstream asked")
+		expect.Equal(t, "the bell rang", g.Bell() != bell, true)
+		expect.Equal(t, "Reason", g.Stats(nil).Reason, "paused for 5s, as the downstream asked")
 		<-enter(t.Context(), g).granted
-		want(t, "time", time.Since(began), 5*time.Second)
+		expect.Equal(t, "time", time.Since(began), 5*time.Second)
 	})
 }
 
@@ -34,7 +35,7 @@ func TestBlockedTriesRaiseTheLimitOnlyIfSomethingWaits(t *testing.T) {
 			enter(t.Context(), g)
 		}
 		time.Sleep(time.Minute)
-		want(t, "limit while nothing waits", g.Limit(), procs)
+		expect.Equal(t, "limit while nothing waits", g.Limit(), procs)
 		<-enter(t.Context(), g).granted
 		time.Sleep(time.Minute)
 		if limit := g.Limit(); limit <= procs || limit > max(sizing.Wave, procs)+1 {
@@ -55,11 +56,11 @@ func TestIdleGateHasNoTimer(t *testing.T) {
 		g := new(gate.Gate)
 		g.Init(1, 1, &timers)
 		enter(t.Context(), g).refused(time.Minute)
-		want(t, "timers in a pause that holds up nobody", timers.n.Load(), 0)
+		expect.Equal(t, "timers in a pause that holds up nobody", timers.n.Load(), 0)
 		waiting := enter(t.Context(), g)
-		want(t, "timers while a request waits", timers.n.Load(), 1)
+		expect.Equal(t, "timers while a request waits", timers.n.Load(), 1)
 		waiting.Abandon()
-		want(t, "timers after it has left", timers.n.Load(), 0)
+		expect.Equal(t, "timers after it has left", timers.n.Load(), 0)
 	})
 }
 

@@ -8,15 +8,9 @@ import (
 	"time"
 
 	"github.com/stride-go/stride/internal/engine"
+	"github.com/stride-go/stride/internal/expect"
 	"github.com/stride-go/stride/internal/pool"
 )
-
-func want[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
 
 var errCause = errors.New("cause")
 
@@ -39,13 +33,13 @@ func untilDone(ctx context.Context) (int, error) { <-ctx.Done(); return 0, conte
 func TestSubmitFindsRoomWaitsForItOrIsRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p, ctx, start := open(1, 0), t.Context(), time.Now()
-		want(t, "with room", p.Submit(ctx, second, false), nil)
-		want(t, "when full", p.Submit(ctx, second, false), pool.ErrFull)
-		want(t, "waiting", p.Submit(ctx, second, true), nil)
-		want(t, "Shutdown", p.Shutdown(ctx), nil)
-		want(t, "took", time.Since(start), 2*time.Second)
-		want(t, "when closed", p.Submit(ctx, second, true), pool.ErrClosed)
-		want(t, "succeeded", p.Stats().Succeeded, 2)
+		expect.Equal(t, "with room", p.Submit(ctx, second, false), nil)
+		expect.Equal(t, "when full", p.Submit(ctx, second, false), pool.ErrFull)
+		expect.Equal(t, "waiting", p.Submit(ctx, second, true), nil)
+		expect.Equal(t, "Shutdown", p.Shutdown(ctx), nil)
+		expect.Equal(t, "took", time.Since(start), 2*time.Second)
+		expect.Equal(t, "when closed", p.Submit(ctx, second, true), pool.ErrClosed)
+		expect.Equal(t, "succeeded", p.Stats().Succeeded, 2)
 	})
 }
 
@@ -57,18 +51,18 @@ func TestOnlyTheRunningTasksContextGoesPastTheBuffer(t *testing.T) {
 		var next func(context.Context) error
 		next = func(ctx context.Context) error {
 			if previous != nil {
-				want(t, "with the last task's context", p.Submit(previous, second, true), pool.ErrClosed)
+				expect.Equal(t, "with the last task's context", p.Submit(previous, second, true), pool.ErrClosed)
 			} else {
 				time.Sleep(time.Second) // Shutdown begins meanwhile.
 			}
 			if previous, left = ctx, left-1; left > 0 {
-				want(t, "with its own", p.Submit(ctx, next, true), nil)
+				expect.Equal(t, "with its own", p.Submit(ctx, next, true), nil)
 			}
 			return nil
 		}
-		want(t, "Submit", p.Submit(context.Background(), next, true), nil)
-		want(t, "Shutdown", p.Shutdown(t.Context()), nil)
-		want(t, "tasks left", left, 0)
+		expect.Equal(t, "Submit", p.Submit(context.Background(), next, true), nil)
+		expect.Equal(t, "Shutdown", p.Shutdown(t.Context()), nil)
+		expect.Equal(t, "tasks left", left, 0)
 	})
 }
 
@@ -83,15 +77,15 @@ func TestFuturesThatShareAContextAllHearOfItsEndOrThePools(t *testing.T) {
 			if synctest.Wait(); forced {
 				over, end := context.WithCancelCause(t.Context())
 				end(errCause)
-				want(t, "forced Shutdown", p.Shutdown(over), errCause)
+				expect.Equal(t, "forced Shutdown", p.Shutdown(over), errCause)
 			} else {
 				cancel(errCause)
 			}
 			for _, f := range futures {
 				_, err := f.Wait(t.Context())
-				want(t, "Wait", err, errCause)
+				expect.Equal(t, "Wait", err, errCause)
 			}
-			want(t, "Shutdown", p.Shutdown(t.Context()), nil)
+			expect.Equal(t, "Shutdown", p.Shutdown(t.Context()), nil)
 		})
 	}
 }
@@ -110,8 +104,8 @@ func TestFuturesNestInOnePlace(t *testing.T) {
 			}
 		}
 		got, err := async(t.Context(), p, depth(50)).Wait(t.Context())
-		want(t, "depth", got, 50)
-		want(t, "error", err, nil)
-		want(t, "Shutdown", p.Shutdown(t.Context()), nil)
+		expect.Equal(t, "depth", got, 50)
+		expect.Equal(t, "error", err, nil)
+		expect.Equal(t, "Shutdown", p.Shutdown(t.Context()), nil)
 	})
 }
