@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
-
-	"pgregory.net/rapid"
 )
 
 // A sorter sorts indices. Those that name their number of leaves take the
@@ -51,7 +48,7 @@ func isPermutation(s []int) bool {
 	return !slices.Contains(seen, false)
 }
 
-func (so sorter) check(t rapid.TB, name string, keys []int64) {
+func (so sorter) check(t testing.TB, name string, keys []int64) {
 	byKey := func(a, b int) int { return cmp.Compare(keys[a], keys[b]) * math.MaxInt }
 	want := byKey
 	if so.stable {
@@ -74,11 +71,11 @@ func TestComparisonSortsOrderEveryShape(t *testing.T) {
 }
 
 func TestComparisonSortsOrderAnyLengthInAnyNumberOfLeaves(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(rapid.IntRange(1, 8).Draw(t, "procs")))
-		sh := shapes[rapid.IntRange(0, len(shapes)-1).Draw(t, "shape")]
-		keys := sh.keys(rapid.IntRange(0, 2000).Draw(t, "n"), rapid.Uint64().Draw(t, "seed"))
-		for _, so := range sorters(rapid.IntRange(0, 6).Draw(t, "leaves")) {
+	forSeeds(t, func(t *testing.T, r *rand.Rand) {
+		setProcs(t, 1+r.IntN(8))
+		sh := pick(r, shapes...)
+		keys := sh.keys(r.IntN(pick(r, 4, 70, 2000)), r.Uint64())
+		for _, so := range sorters(r.IntN(7)) {
 			so.check(t, sh.name, keys)
 		}
 	})

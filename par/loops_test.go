@@ -1,13 +1,12 @@
 package par
 
 import (
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"pgregory.net/rapid"
 )
 
 // An interval merges only with its right-hand neighbour, so merging is
@@ -23,7 +22,7 @@ func (a interval) then(b interval) interval {
 
 // checkLoops compares every loop with its sequential result. One item in every
 // slowEvery is slow, which brings helpers in at changing places.
-func checkLoops(t rapid.TB, n, slowEvery, procs int, seed uint64) {
+func checkLoops(t testing.TB, n, slowEvery, procs int, seed uint64) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(procs))
 	r := seeded(seed)
 	slow := generate(n, func(int) bool { return r.IntN(slowEvery) == 0 })
@@ -84,11 +83,9 @@ func checkLoops(t rapid.TB, n, slowEvery, procs int, seed uint64) {
 }
 
 func TestLoopsEqualTheSequentialOnes(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		n := int(seeded(rapid.Uint64().Draw(t, "length")).Int32N(1 << rapid.SampledFrom([]int{2, 7, 10, 12}).Draw(t, "bits")))
-		slow := rapid.SampledFrom([]int{1, 10, 60}).Draw(t, "slow items")
-		procs := rapid.SampledFrom([]int{2, 3, 8, 64, 1}).Draw(t, "procs")
-		checkLoops(t, n, n/slow+1, procs, rapid.Uint64().Draw(t, "seed"))
+	forSeeds(t, func(t *testing.T, r *rand.Rand) {
+		n := r.IntN(1 << pick(r, 2, 7, 10, 12))
+		checkLoops(t, n, n/pick(r, 1, 10, 60)+1, pick(r, 1, 2, 3, 8, 64), r.Uint64())
 	})
 	budgetIsWhole(t)
 }

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"testing"
 	"unsafe"
-
-	"pgregory.net/rapid"
 )
 
 // A shape gives the key at index i of n.
@@ -52,6 +50,14 @@ func (sh shape) keys(n int, seed uint64) []int64 {
 	return generate(n, func(i int) int64 { return sh.at(r, i, n) })
 }
 
+// mixedKeys is up to three shapes, end to end.
+func mixedKeys(r *rand.Rand) (keys []int64) {
+	for range 1 + r.IntN(3) {
+		keys = append(keys, pick(r, shapes...).keys(r.IntN(pick(r, 40, 4000)), r.Uint64())...)
+	}
+	return keys
+}
+
 // fingerprint is the same for any order of the same bits, so it sees a changed NaN or zero.
 func fingerprint[E Number](s []E) (sum uint64) {
 	for _, x := range s {
@@ -65,7 +71,7 @@ func fingerprint[E Number](s []E) (sum uint64) {
 	return sum
 }
 
-func checkSort[E Number](t rapid.TB, name string, s []E) {
+func checkSort[E Number](t testing.TB, name string, s []E) {
 	before := fingerprint(s)
 	Sort(s)
 	if sorted, same := slices.IsSorted(s), fingerprint(s) == before; !sorted || !same {
@@ -74,14 +80,14 @@ func checkSort[E Number](t rapid.TB, name string, s []E) {
 }
 
 // sortAs sorts keys by value as E, and then their bits as E.
-func sortAs[E Number](t rapid.TB, name string, keys []int64) {
+func sortAs[E Number](t testing.TB, name string, keys []int64) {
 	checkSort(t, name, generate(len(keys), func(i int) E { return E(keys[i]) }))
 	if isFloat[E]() {
 		checkSort(t, name, generate(len(keys), func(i int) E { return *(*E)(unsafe.Pointer(&keys[i])) }))
 	}
 }
 
-func sortAsStrings(t rapid.TB, name string, keys []int64) {
+func sortAsStrings(t testing.TB, name string, keys []int64) {
 	type word string
 	got := generate(len(keys), func(i int) word { return word(strconv.FormatInt(keys[i]+1e9, 36)) })
 	want := slices.Sorted(slices.Values(got))
@@ -90,7 +96,7 @@ func sortAsStrings(t rapid.TB, name string, keys []int64) {
 	}
 }
 
-var sortsByType = []func(rapid.TB, string, []int64){
+var sortsByType = []func(testing.TB, string, []int64){
 	sortAs[int64], sortAs[float64], sortAs[uint64], sortAs[celsius], sortAs[int32], sortAs[level], sortAs[uint8],
 	sortAs[int], sortAs[int8], sortAs[uint], sortAs[uint16], sortAs[uint32], sortAs[uintptr], sortAsStrings,
 }
@@ -115,14 +121,7 @@ func TestSortOrdersLongSlices(t *testing.T) {
 }
 
 func TestSortOrdersAnyMixOfShapes(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		var keys []int64
-		seed := rapid.Uint64().Draw(t, "seed")
-		for _, i := range rapid.SliceOfN(rapid.IntRange(0, len(shapes)-1), 1, 3).Draw(t, "shapes") {
-			keys = append(keys, shapes[i].keys(seeded(seed+uint64(i)).IntN(4000), seed)...)
-		}
-		sortsByType[rapid.IntRange(0, len(sortsByType)-1).Draw(t, "type")](t, "mixed", keys)
-	})
+	forSeeds(t, func(t *testing.T, r *rand.Rand) { pick(r, sortsByType...)(t, "mixed", mixedKeys(r)) })
 }
 
 func TestSortPutsNaNsFirstAndKeepsTheirBits(t *testing.T) {

@@ -25,6 +25,15 @@ func setProcs(t testing.TB, procs int) {
 
 func seeded(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 1)) }
 
+// forSeeds checks a property on a hundred seeds. A failure's name holds its seed.
+func forSeeds(t *testing.T, check func(t *testing.T, r *rand.Rand)) {
+	for seed := range 100 {
+		t.Run("seed="+strconv.Itoa(seed), func(t *testing.T) { check(t, seeded(uint64(seed))) })
+	}
+}
+
+func pick[E any](r *rand.Rand, from ...E) E { return from[r.IntN(len(from))] }
+
 func generate[E any](n int, at func(i int) E) []E {
 	s := make([]E, n)
 	for i := range s {
