@@ -1,21 +1,47 @@
-// Package httplimit puts a [stride.Limiter] in front of an [net/http.Handler] or
-// an [net/http.RoundTripper].
+// Package httplimit limits how many HTTP requests run at once, and finds the limit
+// by itself.
 //
-// A [Handler] keeps a server at the load that it serves best, and refuses the
-// rest. A [Transport] finds how hard each origin may be pushed, and repeats the
-// requests that were refused.
+// In a server, a [Handler] lets in as many requests as the server handles well, and
+// answers the rest with 503:
 //
-// # Streams
+//	err := http.ListenAndServe(addr, &httplimit.Handler{Next: mux})
 //
-// A long-lived stream lasts as long as the other side likes, so its duration says
-// nothing about the load, and its place would be lost to short requests. It gives
-// the place back. A response of type text/event-stream does so with its header.
+// In a client, a [Transport] sends each server as many requests as it can take, and
+// sends a request again if the server answers that it is busy:
 //
-// In a Handler, so does a response that was flushed with no Content-Length and
-// goes on for half a second, and an exchange that is then still inside a read from
-// the client or a write to it. In a Transport, so does a body of unknown length of
-// which less than 16 KiB passes in half a second, or that lasts for ten seconds.
+//	client := &http.Client{Transport: new(httplimit.Transport)}
 //
-// A limiter that was given a Max caps more: a Transport's streams, and a Handler's
-// slow uploads and downloads, then keep their place but are not timed.
+// Both keep their limit in a [stride.Limiter]. By default the limit never rises above
+// 256, or four times GOMAXPROCS if that is more. Both work with HTTP/2,
+// [net/http.ResponseController] and [net/http/httputil.ReverseProxy].
+//
+// # Streams and slow clients
+//
+// A WebSocket may stay open for hours. Its duration says nothing about the load, and a
+// few hundred of them would use up the whole limit. So a request that turns into a
+// long-lived stream stops counting against the limit, and nothing limits it from then on.
+//
+// In a Handler, a request stops counting:
+//
+//   - when its connection is hijacked, as for a WebSocket;
+//   - when a text/event-stream response is first flushed;
+//   - within half a second after any other response is flushed with no Content-Length;
+//   - when the client is slow, which means that a check, made every half second, finds
+//     the handler reading from the client or writing to it.
+//
+// Waiting for a backend, as in io.Copy(w, backend), is not mistaken for a slow client.
+//
+// In a Transport, a request stops counting:
+//
+//   - when the response is 101 Switching Protocols;
+//   - when the header of a text/event-stream response of unknown length arrives;
+//   - when any other body of unknown length delivers less than 16 KiB in half a second,
+//     or has lasted for ten seconds.
+//
+// If you give the limiter a Max or a fixed size, you probably want it to cap transfers
+// too. So a Handler's slow clients and a Transport's streamed bodies then count until
+// they end. The limiter still ignores how long they take when it chooses the limit.
+//
+// A Max does not cap a Handler's streamed responses, such as a language model's. To cap
+// those, do their work inside [stride.Limiter.Do] on a second limiter.
 package httplimit

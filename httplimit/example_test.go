@@ -31,7 +31,23 @@ func ExampleHandler() {
 	// Output: 200 OK
 }
 
-// With a single place, a second request waits for MaxWait and is refused.
+// Routes with different bottlenecks get a Handler each. The health check gets none, so it is never refused.
+func ExampleHandler_routes() {
+	answer := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	search, report, health := answer, answer, answer
+
+	mux := http.NewServeMux()
+	mux.Handle("/search", &httplimit.Handler{Next: search})
+	mux.Handle("/report", &httplimit.Handler{Next: report, Limiter: stride.NewLimiter(stride.Bounds{Max: 8})})
+	mux.Handle("/healthz", health)
+
+	server := httptest.NewServer(mux)
+	defer server.Close()
+	fmt.Println(status(server.Client(), server.URL+"/report"))
+	// Output: 200 OK
+}
+
+// With the limit fixed at 1, a second request waits for MaxWait and is then refused.
 func ExampleHandler_refusal() {
 	entered, finish := make(chan struct{}), make(chan struct{})
 	slow := http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
@@ -52,6 +68,7 @@ func ExampleHandler_refusal() {
 	// first: 200 OK
 }
 
+// The server answers 429 twice. The caller sees only the final 200.
 func ExampleTransport() {
 	var tries atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -66,18 +83,19 @@ func ExampleTransport() {
 	// Output: 200 OK after 3 tries
 }
 
-// NewLimiter sets the bounds for each origin, and gives access to its Stats.
+// NewLimiter lets you cap the requests to one server, and read that limiter's Stats.
 func ExampleTransport_bounds() {
 	server := httptest.NewServer(http.NotFoundHandler())
 	defer server.Close()
 
 	polite := stride.NewLimiter(stride.Bounds{Max: 4})
-	client := &http.Client{Transport: &httplimit.Transport{NewLimiter: func(origin string) *stride.Limiter {
+	transport := &httplimit.Transport{NewLimiter: func(origin string) *stride.Limiter {
 		if origin == server.URL {
 			return polite
 		}
-		return nil // self-sizing, with the default bounds
-	}}}
+		return nil // Other servers get the default.
+	}}
+	client := &http.Client{Transport: transport}
 	fmt.Println(status(client, server.URL))
 	fmt.Println(polite.Stats().Succeeded, "answered")
 	// Output:

@@ -24,36 +24,57 @@ const (
 	leastWaiting, waitingRounds = 1024, 4
 )
 
-// A Handler lets a limited number of requests into Next at once. The others wait,
-// first come first served, and are then refused with 503 and Retry-After. So are
-// those whose context ends first, and at once those that find 1,024 others waiting,
-// or four times the limit if that is more.
+// A Handler protects Next from overload by limiting how many requests it serves at once.
 //
-// It refuses only at the limiter's ceiling, or once more at once has been seen not
-// to help. Until then a request raises the limit when it has waited for MaxWait, a
-// second, or half the time to its deadline.
+//	limited := &httplimit.Handler{Next: mux}
 //
-// The request's context carries its place, so Next may use the same limiter. A 5xx
-// or a panic is a failure. Flush, Hijack and [http.ResponseController] work as they
-// did. Hijacking gives the place back, as do long-lived streams and slow
-// clients; see the package's notes on streams.
+// Suppose that the limit is 32 and a 33rd request arrives. It waits for one of the others
+// to finish. If none does within 100 ms, the Handler raises the limit and lets it in. But
+// if the limit is at its maximum, or the limiter has seen that more requests at once do not
+// help, the request is refused with 503 and "Retry-After: 1".
 //
-// Next gets a copy of the request. Once Next returns, middleware around the Handler sees
-// the Pattern that a ServeMux has set, but not its path values. A body that
-// [http.MaxBytesReader] refuses before the header is written closes an HTTP/1 connection.
-// So does a 413, and so may a body that Next stops reading at a length of its choice.
+// The limiter learns from how long requests take and from how many fail. A 5xx response or
+// a panic counts as a failure, and the panic passes through unchanged. Long-lived streams
+// and slow clients stop counting against the limit; see the package documentation.
 //
-// A Handler is safe for concurrent use. Its fields must not change, and it must
-// not be copied, after first use.
+// # Waiting
+//
+// Waiting requests are let in by order of arrival. A request asks for a higher limit after
+// MaxWait, after a second, or halfway to its deadline, whichever comes first.
+//
+// Up to 1,024 requests may wait, or four times the limit if that is more. A further one is
+// refused at once, unless the limit can be raised for it.
+//
+// A request whose context ends leaves the queue and gets the 503. That includes one whose
+// client has gone, though over HTTP/1.1 net/http notices this only if the request has no body.
+//
+// # Working with other handlers
+//
+// Next may use the same Limiter for its own work, if it passes on the request's context.
+// Flush, Hijack and [http.ResponseController] work as usual.
+//
+// Next gets a copy of the request. After Next returns, middleware around the Handler can
+// read the Pattern that a ServeMux has set, but not the path values.
+//
+// The server closes an HTTP/1 connection if [http.MaxBytesReader] rejects the request's
+// body before the response's header is written. Behind a Handler it also does so after any
+// 413, and may do so if Next reads only a fixed amount of the body.
+//
+// A Handler is safe for concurrent use. Do not copy it or change its fields after first use.
 type Handler struct {
+	// Next serves the requests that are let in. ServeHTTP panics if it is nil.
 	Next http.Handler
 
-	// Limiter counts the places. If it is nil, the Handler has a self-sizing one.
+	// Limiter holds the limit. If it is nil, the Handler uses one of its own, with the
+	// default bounds. Set it to choose other bounds, or to read its Stats.
 	Limiter *stride.Limiter
 
-	// MaxWait is the longest wait for a place. 0 means 100 ms, and a negative
-	// value that no request waits. Once a request has waited that long in vain,
-	// the others wait for only a quarter of it, until the queue has emptied.
+	// MaxWait is the longest that a request waits to be let in. Zero means 100 ms, and a
+	// negative value means that no request waits.
+	//
+	// When a request is refused after waiting that long, the server is overloaded, and a long
+	// queue would only add delay. So until the queue has emptied, requests wait for only
+	// a quarter of MaxWait, and their waiting does not raise the limit.
 	MaxWait time.Duration
 
 	own      stride.Limiter
@@ -61,7 +82,7 @@ type Handler struct {
 	standing atomic.Bool // a request has waited for MaxWait in vain, and the queue has not emptied since
 }
 
-// ServeHTTP calls Next once the request has a place, or refuses it.
+// ServeHTTP waits until the limit allows another request and calls Next, or else answers with 503.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if h.Next == nil {
 		panic("httplimit: Handler.Next is nil")

@@ -11,18 +11,27 @@ import (
 // statusOverloaded is Anthropic's. No RFC defines it.
 const statusOverloaded = 529
 
-// Refused reports whether resp says that the server is too busy, and how long it asks
-// to be left alone; 0 if it does not say. It reads no body.
+// Refused reports whether resp means that the server is too busy, and how long the server
+// asks the client to wait. It does not read the body. Use it to recognise a busy server
+// when you send requests without a [Transport]:
 //
-// A refusal is a 429, a 503 or a 529, or a 403 with Retry-After or with
-// X-RateLimit-Remaining: 0, as GitHub sends. The wait comes from the first of these
-// that gives one:
+//	if wait, refused := httplimit.Refused(resp); refused {
+//		return stride.Overloaded(errors.New(resp.Status), wait)
+//	}
 //
-//   - Retry-After-Ms, in milliseconds
-//   - Retry-After, in seconds, which may have a fraction, or as a date
-//   - the IETF's RateLimit, for the policies that have nothing left
+// The statuses 429, 503 and 529 are refusals. So is a 403 with Retry-After or with
+// "X-RateLimit-Remaining: 0", which is what GitHub sends.
+//
+// The wait comes from the first of these headers that gives one:
+//
+//   - Retry-After-Ms, in milliseconds;
+//   - Retry-After, as a date or in seconds, which may have a fraction;
+//   - the IETF's RateLimit, where the longest wait among the used-up quotas counts;
 //   - RateLimit-Reset or X-RateLimit-Reset, in seconds or as a time, unless the
-//     matching Remaining header says that something is left
+//     matching Remaining header says that some of the quota is left.
+//
+// A date or time is compared with the response's Date header, if it has one, because the two
+// machines' clocks may differ. The wait is 0 if it is missing, malformed or already over.
 func Refused(resp *http.Response) (retryAfter time.Duration, refused bool) {
 	h := resp.Header
 	switch resp.StatusCode {

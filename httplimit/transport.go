@@ -16,58 +16,98 @@ import (
 
 var errServer = errors.New("httplimit: the server failed")
 
-// A Transport is an [http.RoundTripper] that limits the requests in flight to each
-// origin. A request waits for a place until its context ends, and holds it until
-// the response's body is read to its end or closed, or that context ends. An empty
-// body, a 101 and a refusal hold none; see the package's notes on streams.
+// A Transport is an [http.RoundTripper] that sends each server as many requests as it can
+// take, and sends a request again if the server answers that it is busy.
 //
-// A refusal counts as [stride.Overloaded]: the limit falls, and a wait that it asks for
-// pauses the whole origin. Any other 5xx is a failure. A refused request is repeated if it
-// is a GET, HEAD, OPTIONS or TRACE or has an Idempotency-Key or X-Idempotency-Key,
-// and it has no body or has GetBody. After the last try, or if the wait is beyond a minute
-// and Patience, or beyond the context's deadline, the caller gets the response as it came.
+//	client := &http.Client{Transport: new(httplimit.Transport)}
 //
-// Once an origin has refused everything for Patience, each request gets one try. While a
-// pause that it asked for is then in force, requests fail unsent, but for one a minute.
-// Their error matches [stride.ErrOverloaded].
+// Each origin, which is a scheme, host and port, has a limiter of its own. The limiter finds
+// out how many requests the server takes at once, or how many a second. A request beyond
+// the limit waits for its turn, or until its context ends.
 //
-// [http.Client.Timeout] includes the wait for a place. A request that has waited for a quarter
-// of its time raises the limit, up to its ceiling and unless more at once has been seen not to
-// help. Beyond that, start requests with [stride.Each], and give that a [stride.Timeout].
+// A request counts against the limit until its response's body is read to the end or closed,
+// or its context ends. A response with no body or a refusal stops counting at once, and
+// a long-lived stream soon does; see the package documentation. Close one response before
+// you wait for another from the same origin. Otherwise the second may have to wait a second or
+// more for the limit to grow, or until its context ends if the limit is at its maximum.
 //
-// The zero value is ready for use. A Transport is safe for concurrent use. Its
-// fields must not change, and it must not be copied, after first use.
+// # When the server is busy
+//
+// Suppose that a GET is answered with 429 and "Retry-After: 2". The Transport slows down,
+// sends nothing to that origin for two seconds, and then sends the GET again. The caller
+// sees only the last response.
+//
+// Such an answer is called a refusal, and [Refused] says which responses are refusals. They
+// are handled like [stride.Overloaded]. If a refusal does not say how long to wait, only
+// the refused request pauses, for about 10 ms at first and twice as long each further time.
+// Any other 5xx response counts as a failure, and the request is not sent again.
+//
+// A refused request is sent again only if that is safe. It must be a GET, HEAD, OPTIONS or
+// TRACE, or have an Idempotency-Key or X-Idempotency-Key header. If it has a body, it must
+// also have GetBody.
+//
+// The caller gets the refusal as an ordinary response, with a nil error, when:
+//
+//   - the request is not safe to send again, or has been sent MaxTries times;
+//   - the server asks for a wait longer than both a minute and Patience;
+//   - the wait would pass the request's deadline.
+//
+// # When the server refuses everything
+//
+// The Transport then sends one request at a time, for as long as Patience. After that it
+// gives up: until the next success, each request is sent only once. It also gives up after
+// eight refusals in a row that asked for too long a wait.
+//
+// If it has given up and the server has asked for a wait, requests during that wait fail
+// without being sent, with an error that matches [stride.ErrOverloaded]. One request a minute
+// still goes out, to see whether the server is back.
+//
+// # Timeouts
+//
+// [http.Client.Timeout] includes the time that a request waits for its turn. So when a request
+// has waited for a quarter of its time, the Transport raises the limit to let it go. It does
+// not if the limit is at its maximum, or if the limiter has seen that more requests at once do
+// not help. For a large batch, start the requests with [stride.Each] and use [stride.Timeout],
+// whose clock starts only when Each starts the item.
+//
+// The zero value is ready for use. A Transport is safe for concurrent use. Do not copy it
+// or change its fields after first use.
 type Transport struct {
-	// Base makes each try. If it is nil, that is http.DefaultTransport, unless the request
-	// then comes back here. Of an *http.Transport it uses a copy that keeps an idle
-	// connection for every place.
+	// Base sends the requests. If it is nil, http.DefaultTransport does, even if a mock or a
+	// tracer has replaced it. If http.DefaultTransport is an *http.Transport, a copy of it is
+	// used, which keeps enough idle connections for the default maximum of the limit.
 	//
-	// Set Base if http.DefaultTransport is to wrap this Transport. Otherwise the first requests
-	// pass through the wrapper again, and without end if it drops their context.
+	// Set Base if you replace http.DefaultTransport with a wrapper around this Transport.
+	// Otherwise the first requests pass through the wrapper again before the Transport notices
+	// the loop, and it never notices if the wrapper drops their context.
 	Base http.RoundTripper
 
-	// NewLimiter returns the limiter for an origin such as "https://example.com:443".
-	// It may be called from many goroutines, and again for an origin that was
-	// forgotten: one idle for 90 seconds plus Patience, or longer than 4,096 others. If it
-	// is nil or returns nil, the origin gets a self-sizing limiter.
+	// NewLimiter returns the limiter for an origin such as "https://example.com:443". If it is
+	// nil or returns nil, the origin gets a limiter with the default bounds. It may be called
+	// from many goroutines.
+	//
+	// The Transport forgets an origin that has been idle for 90 seconds plus Patience, and
+	// remembers at most 4,096 idle ones. It calls NewLimiter again if it needs a forgotten one.
 	NewLimiter func(origin string) *stride.Limiter
 
-	// MaxTries is the most times that a request is sent. 0 means 9.
+	// MaxTries is the most times that a request is sent. Zero means 9.
 	MaxTries int
 
-	// Patience is as [stride.Patience] says. 0 means about 2.5 seconds.
+	// Patience is how long to keep trying an origin that refuses everything. Zero means
+	// about 2.5 seconds. See [stride.Patience].
 	Patience time.Duration
 
-	// Refused tells refusals from other responses. If it is nil, that is the function [Refused].
-	// It may be called from many goroutines. If it reads the body, it must put one back.
+	// Refused reports whether a response means that the server is busy, and how long to wait.
+	// If it is nil, the function [Refused] is used. It may be called from many goroutines.
+	// If it reads the response's body, it must replace the body so that the caller can read it too.
 	Refused func(*http.Response) (retryAfter time.Duration, refused bool)
 
 	fallback defaultBase
 	origins  origins
 }
 
-// RoundTrip sends req once it has a place, and again while it is refused. If its
-// context ends while it waits, RoundTrip returns the cause.
+// RoundTrip waits until the limit allows another request, sends req, and sends it again if it
+// is refused. If req's context ends during a wait, RoundTrip returns the context's cause.
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	switch {
 	case t.MaxTries < 0:
@@ -164,7 +204,7 @@ func (t *Transport) refusal(resp *http.Response) error {
 	return nil
 }
 
-// CloseIdleConnections calls that method of Base, if it has one.
+// CloseIdleConnections closes Base's idle connections, if Base has a method of this name.
 func (t *Transport) CloseIdleConnections() {
 	if base, ok := t.base().(interface{ CloseIdleConnections() }); ok {
 		base.CloseIdleConnections()

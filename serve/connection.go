@@ -30,10 +30,14 @@ func (c *connection) Value(key any) any {
 
 func (c *connection) String() string { return "serve.Server connection" }
 
-// Draining returns a context that is done, with the cause [ErrClosed], once
-// Shutdown begins. ctx is a handler's context or derives from one; the result has
-// none of its values or deadlines. Any other ctx is returned as it is, so a handler
-// can be tested without a server.
+// Draining tells a handler that the server is shutting down. It returns a context that
+// ends, with the cause [ErrClosed], as soon as Shutdown begins. This interrupts a handler's Read:
+//
+//	stop := context.AfterFunc(serve.Draining(ctx), func() { _ = conn.SetReadDeadline(time.Now()) })
+//	defer stop()
+//
+// Pass the handler's context, or one derived from it. The result has none of its values or
+// deadlines. Any other context is returned unchanged, so you can test a handler without a server.
 func Draining(ctx context.Context) context.Context {
 	if draining, ok := ctx.Value(drainingKey{}).(context.Context); ok {
 		return draining

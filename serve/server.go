@@ -1,8 +1,12 @@
-// Package serve runs a TCP server on goroutines that it reuses.
+// Package serve is the accept loop of a TCP server, with the parts that a hand-written
+// one usually lacks.
 //
-// A [Server] adds to an accept loop what one usually lacks: a cap on open
-// connections, recovery from failed accepts and from panics, and a graceful
-// shutdown. It works with any [net.Listener], TLS and Unix sockets included.
+//	server := &serve.Server{Handler: handle}
+//	err := server.Serve(listener)
+//
+// A [Server] caps the number of open connections, survives failed accepts and
+// panicking handlers, and shuts down gracefully. It works with any [net.Listener],
+// including TLS and Unix sockets.
 package serve
 
 import (
@@ -24,23 +28,30 @@ var ErrClosed = errors.New("serve: server is closed")
 
 const defaultMaxConns = 10_000
 
-// A Server calls Handler for each connection of its listeners. It is safe for
-// concurrent use. Its fields must not change after the first call of a method.
+// A Server accepts connections and calls Handler for each, on goroutines that it reuses.
+// It is safe for concurrent use. Do not change its fields after the first call of a method.
 type Server struct {
-	// Handler serves one connection, which is closed when it returns. A panic
-	// ends only that connection. ctx is cancelled when Shutdown gives up waiting;
-	// see also [Draining].
+	// Handler serves one connection. The server closes the connection when Handler
+	// returns, panics or calls runtime.Goexit. Other connections are not affected.
+	//
+	// The server sets no deadlines. If you do not trust the clients, set them in Handler,
+	// or clients that send nothing can take up all of MaxConns.
+	//
+	// ctx is cancelled when Shutdown gives up waiting. Use [Draining] to learn that a shutdown
+	// has begun. ctx does not end when Handler returns, so stop whatever you attach to it.
 	Handler func(ctx context.Context, conn net.Conn) error
 
-	// MaxConns is the most connections served at once, over all listeners. 0 means
-	// 10,000. At the cap, connections wait in the listen backlog. Of several
-	// listeners, each may have taken one more out of it.
+	// MaxConns is the most connections that are served at once, over all listeners. Zero means
+	// 10,000. Further clients wait in the operating system's listen backlog. If there are
+	// several listeners, each may have accepted one more connection, which waits too.
 	MaxConns int
 
-	// OnError gets handlers' errors, their panics as a [*stride.PanicError], and
-	// failed accepts, one call at a time. If it is nil they go to slog.Default().
-	// Shutdown waits for it. Once that has begun, a handler's error is left out if
-	// it is a cancellation, a closed connection or a passed deadline.
+	// OnError is called when a handler fails or an accept fails. A handler's panic arrives
+	// as a [*stride.PanicError]. The calls do not overlap, and Shutdown waits for them.
+	// If OnError is nil, the errors are logged to slog.Default().
+	//
+	// During a shutdown, handlers are expected to end with a cancellation, a closed
+	// connection or a passed deadline, so those errors are not reported.
 	OnError func(error)
 
 	once     sync.Once // sets the next four
@@ -67,12 +78,14 @@ func (s *Server) init() {
 	s.listeners, s.conns = map[*listener]struct{}{}, map[*connection]struct{}{}
 }
 
-// Serve accepts connections from ln until Shutdown, and then returns [ErrClosed]
-// without waiting for their handlers. It may be called for several listeners at
-// once, and always closes ln.
+// Serve accepts connections from ln until Shutdown is called. It then returns [ErrClosed],
+// without waiting for the handlers. It always closes ln. To serve several listeners, call
+// Serve for each in a goroutine of its own.
 //
-// After an accept error that may pass, such as running out of descriptors, it
-// tries again within a second. Any other it returns, and open connections go on.
+// If Accept fails for a temporary reason, such as running out of file descriptors, Serve
+// reports the error and tries again. It pauses for about 10 ms at first, and doubles the
+// pause each time but keeps it under a second. If the listener is closed or broken, Serve
+// returns the error, and the open connections carry on.
 func (s *Server) Serve(ln net.Listener) error {
 	if ln == nil {
 		return errors.New("serve: the listener is nil")
@@ -98,13 +111,16 @@ func (s *Server) Serve(ln net.Listener) error {
 	return s.acceptAll(l)
 }
 
-// Shutdown closes the listeners, and returns nil when every handler has returned
-// and its goroutine has gone. Handlers use [Draining] to drop idle connections.
+// Shutdown closes the listeners and waits for the handlers. It returns nil once they have
+// all returned and their goroutines have ended. A handler that may be waiting on an idle
+// connection should watch [Draining], or Shutdown will wait for that client.
 //
-// If ctx ends first, Shutdown cancels the handlers' context, closes their
-// connections and returns the cause. It may be called again to wait for them, and
-// from many goroutines. Given a running handler's context, it begins the shutdown
-// and returns an error. A server cannot be used again.
+// If ctx ends first, Shutdown cancels the handlers' context, closes their connections
+// and returns ctx's cause. Call it again to wait for those handlers.
+//
+// Shutdown may be called from many goroutines. A handler cannot wait for itself, so when given
+// a running handler's context, Shutdown begins the shutdown and returns an error.
+// A server cannot be used again afterwards.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.once.Do(s.init)
 	s.mu.Lock()
@@ -135,11 +151,11 @@ func (s *Server) Shutdown(ctx context.Context) error {
 // Stats describes a [Server] at one moment.
 type Stats struct {
 	Open     int    // connections being served
-	Accepted uint64 // connections taken on so far
-	Failed   uint64 // those whose handler's error or panic was reported
+	Accepted uint64 // connections accepted so far
+	Failed   uint64 // connections whose handler's error or panic was reported
 }
 
-// Stats returns the present figures.
+// Stats returns the server's current counts.
 func (s *Server) Stats() Stats {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -12,12 +12,12 @@ import (
 	"github.com/stride-go/stride"
 )
 
-// A Failure is a delivery whose handler failed.
+// A Failure is the error that [Worker.OnError] gets when the handler fails on a message.
 type Failure struct {
 	Msg      jetstream.Msg
-	Delivery int   // counted from 1
-	Last     bool  // the consumer's MaxDeliver is reached: the message will not come again
-	Err      error // the handler's, or a [*stride.PanicError]
+	Delivery int   // how many times the message has been delivered, including this time
+	Last     bool  // whether MaxDeliver is reached, so that the message will not come again
+	Err      error // the handler's error, or a [*stride.PanicError]
 }
 
 func (f *Failure) Error() string {

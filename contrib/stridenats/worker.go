@@ -1,9 +1,12 @@
-// Package stridenats consumes a NATS JetStream work queue with a limit that
-// sizes itself in each process.
+// Package stridenats handles the messages of a NATS JetStream work queue. Each process
+// finds out by itself how many messages to handle at once.
 //
-// Delivery is at least once: a message is acknowledged only after its handler
-// has returned nil, and the server delivers any other again, up to the
-// consumer's MaxDeliver. So a handler must be safe to run twice on one message.
+//	w := stridenats.Worker{JetStream: js, Stream: "JOBS", Consumer: "workers", Handler: handle}
+//	err := w.Run(ctx)
+//
+// A message is acknowledged only after its handler has returned nil. Otherwise the server
+// delivers it again, up to the consumer's MaxDeliver times in all. An acknowledgement can
+// also be lost, so a handler must be safe to run twice on the same message.
 package stridenats
 
 import (
@@ -29,60 +32,65 @@ const (
 	rereadEvery = time.Second
 )
 
-// ErrDrainTimeout is the cause with which handlers are cancelled when they
-// outlast [Worker.DrainTimeout], and what [Worker.Run] then returns.
+// ErrDrainTimeout is returned by [Worker.Run] if messages are still unfinished after
+// [Worker.DrainTimeout]. It is also the cause with which their handlers' context is cancelled.
 var ErrDrainTimeout = errors.New("stridenats: the drain timed out")
 
 // A Worker runs a handler on the messages of one pull consumer. Any number of
-// Workers, in any number of processes, may share the consumer. Its fields must
-// not change while it runs.
+// Workers, in any number of processes, may share the consumer. Do not change a
+// Worker's fields while it runs.
 type Worker struct {
+	// JetStream is the connection to the server. It is required.
 	JetStream jetstream.JetStream
 
-	// Stream and Consumer name a pull consumer that exists and has
-	// [jetstream.AckExplicitPolicy]. Its settings may change while Run runs. If it
-	// has priority groups, the worker joins the first.
+	// Stream and Consumer name an existing pull consumer, which must have
+	// [jetstream.AckExplicitPolicy]. You may change its settings while the worker runs.
+	// If it has priority groups, the worker joins the first.
 	Stream, Consumer string
 
-	// Handler does a message's work, and need not acknowledge it. An error or a
-	// panic is a failure. After [stride.Overloaded] the limit falls and the message
-	// is tried again in this process, as by [stride.Consume], on the same delivery.
-	// A handler may call Term on a message that can never succeed.
+	// Handler does the work for one message. If it returns nil, the worker acknowledges the
+	// message. If it returns an error or panics, the server delivers the message again after
+	// RetryDelay. Call msg.Term for a message that can never succeed.
+	//
+	// Return [stride.Overloaded] if a service that the handler calls is busy. The worker then
+	// slows down and runs the handler again, as [stride.Consume] would. The message stays in
+	// this process meanwhile, so this does not count towards MaxDeliver.
 	Handler func(ctx context.Context, msg jetstream.Msg) error
 
-	// Limiter limits the handlers that run at once. If it is nil, each Run has a
-	// self-sizing one.
+	// Limiter limits how many handlers run at once. If it is nil, each call of Run
+	// uses a new one with the default bounds.
 	Limiter *stride.Limiter
 
-	// RetryDelay is how long the server should hold back a message that has failed
-	// on the given delivery, counted from 1. If it is nil, the delay is about a
-	// second, and doubles with each delivery up to about a minute. The consumer's
-	// BackOff does not add to it.
+	// RetryDelay returns how long the server should wait before it delivers a failed message
+	// again. delivery is 1 after the first delivery. If RetryDelay is nil, the delay starts at
+	// about a second and doubles up to about a minute. The consumer's BackOff is not added to it.
 	RetryDelay func(delivery int) time.Duration
 
-	// Patience is how long messages are kept while the handler refuses them all, as
-	// for [stride.Patience]. After that, and until a success, a refusal is a failure,
-	// and one message a second is fetched. 0 means two minutes.
+	// Patience is how long the worker keeps its messages while Handler returns
+	// [stride.Overloaded] for all of them. Zero means two minutes, or a few seconds if no
+	// message has succeeded yet. After that time, and until the next success, Overloaded counts
+	// as an ordinary failure, and the worker slows to one message a second. See [stride.Patience].
 	Patience time.Duration
 
-	// DrainTimeout is how long the fetched messages have to finish once Run's
-	// context is done. 0 means 30 seconds, and a negative one no time.
+	// DrainTimeout is how long the messages already fetched have to finish once Run's
+	// context is done. Zero means 30 seconds, and a negative value gives them no time.
 	DrainTimeout time.Duration
 
-	// OnError is told, one call at a time, of each failed delivery, as a
-	// [*Failure], and of trouble with the server that Run will try to ride out.
-	// If it is nil, they go to [slog.Default].
+	// OnError is called with a [*Failure] each time a message fails. It also gets the errors
+	// in talking to the server that Run expects to recover from. The calls do not overlap.
+	// If OnError is nil, the errors are logged to [slog.Default].
 	OnError func(error)
 }
 
-// Run handles messages until ctx is done, and then drains: it fetches no more,
-// finishes those that it holds, flushes their acknowledgements and returns nil.
-// Handlers get ctx's values but not its cancellation. When DrainTimeout has
-// passed they are cancelled, and unfinished messages are handed back.
+// Run handles messages until ctx is done, and then shuts down gracefully. It stops
+// fetching, finishes the messages that it has, sends their acknowledgements and returns nil.
 //
-// Run outlasts a restart of the server. It drains and returns an error if the
-// consumer is deleted or the connection is closed for good. Every handler has
-// returned when it does.
+// Handlers see ctx's values, but are not cancelled with it. They are cancelled DrainTimeout
+// later. Run then hands the unfinished messages back to the server and returns [ErrDrainTimeout].
+//
+// Run keeps going when the server restarts. If the consumer is deleted or the connection is
+// closed for good, it shuts down in the same way and returns the error. It never returns
+// while a handler is running.
 func (w *Worker) Run(ctx context.Context) error {
 	switch {
 	case w.JetStream == nil:

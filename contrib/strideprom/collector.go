@@ -1,9 +1,11 @@
-// Package strideprom exports the figures of stride's limiters, pools and servers
-// to Prometheus.
+// Package strideprom exports the statistics of stride's limiters, pools and servers
+// as Prometheus metrics.
 //
-// A collector reads Stats at each scrape, and costs nothing in between. Its
-// metrics have the label name, so any number may share a registry as long as
-// those of one kind have different names.
+//	prometheus.MustRegister(strideprom.NewLimiterCollector("database", limiter))
+//
+// This adds metrics such as stride_limiter_limit{name="database"}. A registry can hold
+// any number of collectors, as long as no two of the same kind have the same name.
+// A collector calls Stats at each scrape, and costs nothing between scrapes.
 package strideprom
 
 import (
@@ -13,19 +15,19 @@ import (
 	"github.com/stride-go/stride/serve"
 )
 
-// NewLimiterCollector exports l as stride_limiter_*. It panics if l is nil.
+// NewLimiterCollector returns a collector of the stride_limiter_* metrics for l. It panics if l is nil.
 func NewLimiterCollector(name string, l *stride.Limiter) prometheus.Collector {
 	need(l != nil, "limiter")
 	return taskCollector("limiter", name, l.Stats)
 }
 
-// NewPoolCollector exports p as stride_pool_*. It panics if p is nil.
+// NewPoolCollector returns a collector of the stride_pool_* metrics for p. It panics if p is nil.
 func NewPoolCollector(name string, p *stride.Pool) prometheus.Collector {
 	need(p != nil, "pool")
 	return taskCollector("pool", name, p.Stats)
 }
 
-// NewServerCollector exports s as stride_server_*. It panics if s is nil.
+// NewServerCollector returns a collector of the stride_server_* metrics for s. It panics if s is nil.
 func NewServerCollector(name string, s *serve.Server) prometheus.Collector {
 	need(s != nil, "server")
 	desc := describer("server", name)

@@ -41,7 +41,7 @@ func Example() {
 	// stride_pool_limit{name="mail"} 2
 }
 
-// Profiles need no collector: tasks run under the caller's labels.
+// Tasks run with the caller's pprof labels, so a profile can tell jobs apart without any collector.
 func Example_profileLabels() {
 	ctx, images := context.Background(), []string{"a.png"}
 	resize := func(context.Context, string) error {
