@@ -3,9 +3,8 @@ package recycle
 import (
 	"cmp"
 	"math"
+	"math/rand/v2"
 	"testing"
-
-	"pgregory.net/rapid"
 )
 
 func TestClassesCoverEverySize(t *testing.T) {
@@ -21,16 +20,17 @@ func TestClassesCoverEverySize(t *testing.T) {
 }
 
 func TestBuffersFitWhateverIsPut(t *testing.T) {
-	size := rapid.Custom(func(t *rapid.T) int {
-		return max(rapid.IntRange(0, 3).Draw(t, "base")<<rapid.IntRange(0, 11).Draw(t, "shift")+rapid.IntRange(-40, 40).Draw(t, "off"), 0)
-	})
-	rapid.Check(t, func(t *rapid.T) {
-		b := Bytes{MaxCap: size.Draw(t, "MaxCap")}
+	forSeeds(t, func(t *testing.T, r *rand.Rand) {
+		// Sizes lie near the edges of the classes.
+		size := func() int { return max(r.IntN(4)<<r.IntN(12)+upTo(r, 40)-upTo(r, 40), 0) }
+		b := Bytes{MaxCap: size()}
 		maxCap := cmp.Or(b.MaxCap, defaultMaxCap)
-		for _, c := range rapid.SliceOf(size).Draw(t, "puts") {
+		for range r.IntN(30) {
+			c := size()
 			b.Put(make([]byte, c/2, c))
 		}
-		for _, n := range rapid.SliceOf(size).Draw(t, "gets") {
+		for range 30 {
+			n := size()
 			buf := b.Get(n)
 			if len(buf) != n || cap(buf) > max(2*n, 128) || cap(buf) > max(n, maxCap) {
 				t.Fatalf("Get(%d) has length %d and capacity %d", n, len(buf), cap(buf))

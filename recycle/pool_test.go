@@ -2,13 +2,12 @@ package recycle
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"strings"
 	"sync"
 	"testing"
 	"time"
-
-	"pgregory.net/rapid"
 )
 
 // unwatched returns a pool that no collection ages, for as long as it holds
@@ -35,16 +34,29 @@ func (p *Pool[T]) held() (xs []T) {
 	return xs
 }
 
+// forSeeds checks a property on many seeds. A failure's name holds its seed.
+func forSeeds(t *testing.T, check func(t *testing.T, r *rand.Rand)) {
+	for seed := range uint64(200) {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { check(t, rand.New(rand.NewPCG(seed, 1))) })
+	}
+}
+
+// upTo draws from 0 to most. It favours both ends and small numbers, where mistakes hide.
+func upTo(r *rand.Rand, most int) int {
+	return []int{0, most, r.IntN(min(most, 3) + 1), r.IntN(most + 1), r.IntN(most + 1)}[r.IntN(5)]
+}
+
 func TestThePoolAgreesWithASet(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		p := unwatched[int](rapid.SampledFrom([]int{0, 1, 10, 70, 500}).Draw(t, "MaxIdle"))
+	forSeeds(t, func(t *testing.T, r *rand.Rand) {
+		p := unwatched[int]([]int{0, 1, 10, 70, 500}[r.IntN(5)])
 		p.Keep = func(x int) bool { return x%17 != 0 }
 		idle := map[int]bool{}
 		var want Stats
 		last := 0
-		t.Repeat(map[string]func(*rapid.T){
-			"put": func(t *rapid.T) {
-				for range rapid.IntRange(1, 300).Draw(t, "n") {
+		for range 50 {
+			switch r.IntN(5) {
+			case 0:
+				for range 1 + upTo(r, 299) {
 					last++
 					p.Put(last)
 					switch {
@@ -56,9 +68,8 @@ func TestThePoolAgreesWithASet(t *testing.T) {
 						want.Dropped++
 					}
 				}
-			},
-			"get": func(t *rapid.T) {
-				for range rapid.IntRange(1, 300).Draw(t, "n") {
+			case 1:
+				for range 1 + upTo(r, 299) {
 					x := p.Get()
 					switch {
 					case x == 0 && p.depot.len() > 0:
@@ -70,20 +81,23 @@ func TestThePoolAgreesWithASet(t *testing.T) {
 					}
 					delete(idle, x)
 				}
-			},
-			"room":  func(t *rapid.T) { p.setRoom(rapid.IntRange(0, maxRoom).Draw(t, "room")) },
-			"age":   func(*rapid.T) { p.age(0); p.watched = true },
-			"clear": func(*rapid.T) { p.Clear(); clear(idle) },
-			"": func(t *rapid.T) {
-				held := p.held()
-				if len(held) != len(idle) || p.MaxIdle > 0 && len(held) > p.MaxIdle {
-					t.Fatalf("holds %d objects, want %d", len(held), len(idle))
-				}
-				if got := p.Stats(); got != want {
-					t.Fatalf("stats are %+v, want %+v", got, want)
-				}
-			},
-		})
+			case 2:
+				p.setRoom(upTo(r, maxRoom))
+			case 3:
+				p.age(0)
+				p.watched = true
+			case 4:
+				p.Clear()
+				clear(idle)
+			}
+			held := p.held()
+			if len(held) != len(idle) || p.MaxIdle > 0 && len(held) > p.MaxIdle {
+				t.Fatalf("holds %d objects, want %d", len(held), len(idle))
+			}
+			if got := p.Stats(); got != want {
+				t.Fatalf("stats are %+v, want %+v", got, want)
+			}
+		}
 	})
 }
 

@@ -1,55 +1,58 @@
 package queue
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"weak"
-
-	"pgregory.net/rapid"
 )
 
 func TestQueueAgreesWithASlice(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		var q Queue[int]
-		var want []int
-		next := 0
-		count := rapid.OneOf(rapid.IntRange(1, 3), rapid.IntRange(1, 4*smallest))
-		t.Repeat(map[string]func(*rapid.T){
-			"push": func(t *rapid.T) {
-				for range count.Draw(t, "n") {
-					next++
-					q.Push(next)
-					want = append(want, next)
+	for seed := range uint64(200) {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { compareWithSlice(t, rand.New(rand.NewPCG(seed, 1))) })
+	}
+}
+
+// compareWithSlice does the same random steps on a queue and on a slice.
+func compareWithSlice(t *testing.T, r *rand.Rand) {
+	var q Queue[int]
+	var want []int
+	next := 0
+	for step := range 100 {
+		if q.Len() != len(want) || q.Ready() != (len(want) > 0) {
+			t.Fatalf("step %d: Len is %d and Ready %v, with %d items", step, q.Len(), q.Ready(), len(want))
+		}
+		count := 1 + r.IntN([]int{3, 4 * smallest}[r.IntN(2)])
+		switch r.IntN(4) {
+		case 0:
+			for range count {
+				next++
+				q.Push(next)
+				want = append(want, next)
+			}
+		case 1:
+			for range count {
+				got, ok := q.Pop()
+				if ok != (len(want) > 0) || ok && got != want[0] {
+					t.Fatalf("step %d: Pop: got %d, %v from %v", step, got, ok, want)
 				}
-			},
-			"pop": func(t *rapid.T) {
-				for range count.Draw(t, "n") {
-					got, ok := q.Pop()
-					if ok != (len(want) > 0) || ok && got != want[0] {
-						t.Fatalf("Pop: got %d, %v from %v", got, ok, want)
-					}
-					want = want[min(1, len(want)):]
-				}
-			},
-			"delete": func(t *rapid.T) {
-				every, before := rapid.IntRange(1, 5).Draw(t, "every"), len(want)
-				del := func(v int) bool { return v%every == 0 }
-				want = slices.DeleteFunc(want, del)
-				if got := q.DeleteFunc(del); got != before-len(want) {
-					t.Fatalf("DeleteFunc: got %d, want %d", got, before-len(want))
-				}
-			},
-			"trim": func(*rapid.T) { q.Trim() },
-			"": func(t *rapid.T) {
-				if q.Len() != len(want) || q.Ready() != (len(want) > 0) {
-					t.Fatalf("Len is %d and Ready %v, with %d items", q.Len(), q.Ready(), len(want))
-				}
-			},
-		})
-	})
+				want = want[min(1, len(want)):]
+			}
+		case 2:
+			every, before := 1+r.IntN(5), len(want)
+			del := func(v int) bool { return v%every == 0 }
+			want = slices.DeleteFunc(want, del)
+			if got := q.DeleteFunc(del); got != before-len(want) {
+				t.Fatalf("step %d: DeleteFunc: got %d, want %d", step, got, before-len(want))
+			}
+		case 3:
+			q.Trim()
+		}
+	}
 }
 
 func TestEachItemGoesToOneTakerInOrder(t *testing.T) {

@@ -2,13 +2,13 @@ package items
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
-
-	"pgregory.net/rapid"
 )
 
 func rowsOf(r io.Reader) (got []string) {
@@ -58,9 +58,24 @@ func TestABadRowIsNamedAfterTheGoodOnes(t *testing.T) {
 	}
 }
 
+// forSeeds checks a property on many seeds. A failure's name holds its seed.
+func forSeeds(t *testing.T, check func(t *testing.T, r *rand.Rand)) {
+	for seed := range uint64(300) {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { check(t, rand.New(rand.NewPCG(seed, 1))) })
+	}
+}
+
+func randomText(r *rand.Rand, letters string, n int) string {
+	text := make([]byte, n)
+	for i := range text {
+		text[i] = letters[r.IntN(len(letters))]
+	}
+	return string(text)
+}
+
 func TestBlocksAreTheInputCutAtLineEnds(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		text, size := rapid.StringMatching(`[ab\n]{0,40}`).Draw(t, "text"), rapid.IntRange(1, 12).Draw(t, "size")
+	forSeeds(t, func(t *testing.T, r *rand.Rand) {
+		text, size := randomText(r, "ab\n", r.IntN(41)), 1+r.IntN(12)
 		var want []string
 		for line := range strings.Lines(text) {
 			if last := len(want) - 1; last >= 0 && len(want[last]+line) <= size {
@@ -85,11 +100,14 @@ func TestBlocksAreTheInputCutAtLineEnds(t *testing.T) {
 }
 
 func TestGroupsKeepEveryItemAndTheirBounds(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		texts := rapid.SliceOfN(rapid.StringMatching(`[a-z]{1,9}`), 0, 60).Draw(t, "texts")
+	forSeeds(t, func(t *testing.T, r *rand.Rand) {
+		texts := make([]string, r.IntN(1+r.IntN(61))) // Short lists are the likelier.
+		for i := range texts {
+			texts[i] = randomText(r, "abcdefghijklmnopqrstuvwxyz", 1+r.IntN(9))
+		}
 		g := Grouping{
-			Most: rapid.IntRange(0, 5).Draw(t, "most"), Room: rapid.IntRange(1, 40).Draw(t, "room"),
-			Workers: rapid.IntRange(1, 5).Draw(t, "workers"), Size: func(it *Item) int { return len(it.Text) },
+			Most: r.IntN(6), Room: 1 + r.IntN(40),
+			Workers: 1 + r.IntN(5), Size: func(it *Item) int { return len(it.Text) },
 		}
 		var got []string
 		groups := 0

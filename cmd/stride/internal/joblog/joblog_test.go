@@ -4,12 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 )
 
 func must[T any](v T, err error) T {
@@ -119,10 +118,14 @@ func TestEqualItemsGetTheNumbersThatAreUnused(t *testing.T) {
 
 func TestAnyBytesComeBackAsTheyWere(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "log")
-	rapid.Check(t, func(t *rapid.T) {
-		pieces := rapid.SampledFrom([]string{"a", "é", "\xff", "\n", `"`, `\`, "\u2028", "}", `"],"status":"succeeded",`})
-		text := strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), "")
-		status := rapid.SampledFrom([]Status{Succeeded, Failed}).Draw(t, "status")
+	pieces := []string{"a", "é", "\xff", "\n", `"`, `\`, "\u2028", "}", `"],"status":"succeeded",`}
+	r := rand.New(rand.NewPCG(1, 1))
+	for i := range 200 {
+		text := ""
+		for range i / 2 % 12 {
+			text += pieces[r.IntN(len(pieces))]
+		}
+		status := []Status{Succeeded, Failed}[i%2]
 		os.Remove(path)
 		log, _, err := Open(path, false)
 		if err == nil {
@@ -132,7 +135,7 @@ func TestAnyBytesComeBackAsTheyWere(t *testing.T) {
 			t.Fatal(err)
 		}
 		if got := left(must(Read(path)), text); (got == "") != (status == Succeeded) {
-			t.Fatalf("%q is left", got)
+			t.Fatalf("%q is left of %q, which %s", got, text, status)
 		}
-	})
+	}
 }
