@@ -2,18 +2,17 @@ module github.com/stride-go/stride
 
 go 1.26.0
 
+// Importers cannot go below these versions, so each is the oldest that works.
+// What only tests need belongs in internal/tests/go.mod.
 require (
-	github.com/guptarohit/asciigraph v0.10.0
-	github.com/rogpeppe/go-internal v1.16.0
-	github.com/spf13/cobra v1.10.2
-	golang.org/x/sys v0.50.0
-	golang.org/x/term v0.48.0
-	golang.org/x/text v0.44.0
-	pgregory.net/rapid v1.3.0
+	github.com/guptarohit/asciigraph v0.8.0
+	github.com/spf13/cobra v1.7.0
+	golang.org/x/sys v0.37.0
+	golang.org/x/term v0.1.0
+	golang.org/x/text v0.3.8
 )
 
 require (
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
-	github.com/spf13/pflag v1.0.9 // indirect
-	golang.org/x/tools v0.52.0 // indirect
+	github.com/spf13/pflag v1.0.7 // indirect
 )

@@ -1,6 +1,6 @@
 //go:build unix
 
-package main
+package command
 
 import (
 	"bufio"
@@ -28,6 +28,12 @@ type session struct {
 	announcements *bufio.Reader
 }
 
+// The exit statuses that docs/command.md promises.
+const (
+	exitFailed      = 1
+	exitInterrupted = 130
+)
+
 const (
 	announce = `exec 3>"$ALIVE"; echo >&3; `
 	// hang is far longer than any test waits, and short enough to leave no lasting litter.
@@ -37,6 +43,7 @@ const (
 
 func start(t *testing.T, input string, args ...string) *session {
 	t.Helper()
+	needStride(t)
 	t.Parallel()
 	must := func(err error) {
 		t.Helper()

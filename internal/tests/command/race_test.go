@@ -1,0 +1,5 @@
+//go:build unix && race
+
+package command
+
+func init() { buildFlags = append(buildFlags, "-race") }
