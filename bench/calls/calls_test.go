@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/bench/internal/turns"
 )
 
 var ctx = context.Background()
@@ -31,8 +32,9 @@ func double(_ context.Context, n int) (int, error) { return 2 * n, nil }
 func BenchmarkMap(b *testing.B) {
 	for _, n := range []int{10_000, 1_000_000} {
 		items := numbers(n)
+		var g turns.Group
 		run := func(name string, fn func() []int) {
-			b.Run(fmt.Sprintf("n=%d/impl=%s", n, name), func(b *testing.B) {
+			g.Add(fmt.Sprintf("n=%d/impl=%s", n, name), func(b *testing.B) {
 				b.ReportAllocs()
 				for b.Loop() {
 					if last := fn()[n-1]; last != 2*(n-1) {
@@ -46,6 +48,7 @@ func BenchmarkMap(b *testing.B) {
 			return results
 		})
 		run("conc", func() []int { return iter.Map(items, func(n *int) int { return 2 * *n }) })
+		g.Run(b)
 	}
 }
 
@@ -56,7 +59,8 @@ func count(yield func(int) bool) {
 
 // An op is one item of an endless source.
 func BenchmarkStream(b *testing.B) {
-	b.Run("impl=stride", func(b *testing.B) {
+	var g turns.Group
+	g.Add("impl=stride", func(b *testing.B) {
 		i := 0
 		for n, err := range stride.Stream(ctx, stride.FromSeq(count), double) {
 			if n != 2*i || err != nil {
@@ -67,7 +71,7 @@ func BenchmarkStream(b *testing.B) {
 			}
 		}
 	})
-	b.Run("impl=rill", func(b *testing.B) {
+	g.Add("impl=rill", func(b *testing.B) {
 		in := rill.FromSeq(func(yield func(int) bool) { count(func(i int) bool { return i < b.N && yield(i) }) }, nil)
 		i := 0
 		for r := range rill.OrderedMap(in, runtime.GOMAXPROCS(0), func(n int) (int, error) { return 2 * n, nil }) {
@@ -77,11 +81,12 @@ func BenchmarkStream(b *testing.B) {
 			i++
 		}
 	})
+	g.Run(b)
 }
 
 // BenchmarkEndless reports the live heap early in an endless stream, and much later.
 func BenchmarkEndless(b *testing.B) {
-	for _, at := range []int{10_000, 5_000_000} {
+	for _, at := range turns.Order([]int{10_000, 5_000_000}) {
 		b.Run(fmt.Sprintf("after=%d", at), func(b *testing.B) {
 			var grown int64
 			for b.Loop() {
@@ -116,8 +121,9 @@ func BenchmarkEach(b *testing.B) {
 	}{{"sleepers", 1000, time.Millisecond}, {"fanout", 30, 5 * time.Millisecond}, {"trivial", 10, 0}} {
 		items := numbers(c.items)
 		task := func(context.Context, int) error { time.Sleep(c.sleep); return nil }
+		var contestants turns.Group
 		run := func(name string, fn func() error) {
-			b.Run(fmt.Sprintf("case=%s/impl=%s", c.name, name), func(b *testing.B) {
+			contestants.Add(fmt.Sprintf("case=%s/impl=%s", c.name, name), func(b *testing.B) {
 				for b.Loop() {
 					if err := fn(); err != nil {
 						b.Fatal(err)
@@ -145,5 +151,6 @@ func BenchmarkEach(b *testing.B) {
 			wg.Wait()
 			return nil
 		})
+		contestants.Run(b)
 	}
 }

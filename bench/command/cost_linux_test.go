@@ -9,21 +9,25 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/stride-go/stride/bench/internal/turns"
 )
 
 // BenchmarkCost gives the runners jobs that do next to nothing, so that their own work shows.
 func BenchmarkCost(b *testing.B) {
-	const jobs, slowJobs, items, logged = 4000, 400, 10_000_000, 1_000_000
+	const jobs, slowJobs, items, logged = 1000, 100, 10_000_000, 1_000_000
 	stride, cores := build(b), strconv.Itoa(runtime.GOMAXPROCS(0))
 	b.Setenv("PARALLEL_HOME", b.TempDir())
-	many := lines(b, items, strconv.Itoa)
+	many, fewer := lines(b, items, strconv.Itoa), lines(b, items/5, strconv.Itoa)
 	log := lines(b, logged, func(i int) string {
 		return fmt.Sprintf(`{"v":1,"seq":%d,"items":["%[1]d"],"status":"succeeded","exit":0,"start":"2026-03-01T12:00:00.25Z","seconds":0.002,"tries":1}`, i)
 	})
+	var g turns.Group
 	for _, c := range []struct {
 		name, input string
 		jobs        int // to divide the processor time by; 0: it is not shown
@@ -32,13 +36,16 @@ func BenchmarkCost(b *testing.B) {
 		{"job/impl=stride", lines(b, jobs, strconv.Itoa), jobs, []string{stride, "run", "true"}},
 		{"job/impl=xargs", lines(b, jobs, strconv.Itoa), jobs, []string{"xargs", "-n", "1", "-P", cores, "true"}},
 		{"job/impl=parallel", lines(b, slowJobs, strconv.Itoa), slowJobs, []string{"parallel", "true"}},
-		{"fill/impl=stride", many, 0, []string{stride, "run", "-X", "echo"}},
-		{"fill/impl=xargs", many, 0, []string{"xargs", "-P", cores, "echo"}},
+		{"fill/impl=stride", fewer, 0, []string{stride, "run", "-X", "echo"}},
+		{"fill/impl=xargs", fewer, 0, []string{"xargs", "-P", cores, "echo"}},
 		{"pipe/impl=stride", many, 0, []string{stride, "run", "--pipe", "wc", "-l"}},
 		{"pipe/impl=parallel", many, 0, []string{"parallel", "--pipe", "wc", "-l"}},
 		{"resume/impl=stride", lines(b, logged, strconv.Itoa), 0, []string{stride, "run", "--joblog", log, "--resume", "false"}},
 	} {
-		b.Run("case="+c.name, func(b *testing.B) {
+		if strings.HasSuffix(c.name, "=stride") { // Each case starts with stride.
+			g.Run(b)
+		}
+		g.Add("case="+c.name, func(b *testing.B) {
 			if _, err := exec.LookPath(c.args[0]); err != nil {
 				b.Skip(err)
 			}
@@ -53,6 +60,7 @@ func BenchmarkCost(b *testing.B) {
 			}
 		})
 	}
+	g.Run(b)
 }
 
 // lines writes a file of lines 1 to n.

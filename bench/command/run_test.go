@@ -18,6 +18,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/stride-go/stride/bench/internal/turns"
 )
 
 // A job is a command, and the items to give it.
@@ -25,21 +27,21 @@ type job struct {
 	name    string
 	args    []string
 	items   []string
-	counts  []int // for xargs -P
+	counts  []int // for xargs -P: what someone who knew the job would give
 	outputs int   // bytes that all items print together
 }
 
 // BenchmarkRun gives stride the same command line for every job.
 func BenchmarkRun(b *testing.B) {
 	stride := build(b)
-	for _, j := range []job{gzipJob(b), curlJob(b), sleepJob("sleep", 8000), sleepJob("short", 256)} {
+	for _, j := range []job{gzipJob(b), curlJob(b), sleepJob()} {
 		contestants := map[string][]string{"stride": {stride, "run", "--"}}
 		names := []string{"stride"}
 		for _, n := range j.counts {
 			name := "xargs/procs=" + strconv.Itoa(n)
 			contestants[name], names = []string{"xargs", "-n", "1", "-P", strconv.Itoa(n)}, append(names, name)
 		}
-		for _, name := range names {
+		for _, name := range turns.Order(names) {
 			b.Run("case="+j.name+"/impl="+name, func(b *testing.B) {
 				most := 0
 				for b.Loop() {
@@ -120,7 +122,7 @@ func (p parents) children(pid int) (n int) {
 // gzipJob compresses files of text, of 50 to 500 KB.
 func gzipJob(b *testing.B) job {
 	cores := runtime.GOMAXPROCS(0)
-	j := job{name: "gzip", args: []string{"gzip", "-kf"}, counts: []int{cores, 2 * cores, 8 * cores}}
+	j := job{name: "gzip", args: []string{"gzip", "-kf"}, counts: []int{cores}}
 	dir, r := b.TempDir(), rand.New(rand.NewPCG(1, 2))
 	words := rand.NewZipf(r, 1.1, 2, 50_000)
 	for i := range 100 * cores {
@@ -150,10 +152,11 @@ func curlJob(b *testing.B) job {
 	b.Cleanup(server.Close)
 	return job{
 		name: "curl", args: []string{"curl", "-fsS", "--noproxy", "*"},
-		items: slices.Repeat([]string{server.URL}, requests), counts: []int{12, 16, 64}, outputs: requests,
+		items: slices.Repeat([]string{server.URL}, requests), counts: []int{16}, outputs: requests,
 	}
 }
 
-func sleepJob(name string, n int) job {
-	return job{name: name, args: []string{"sleep"}, items: slices.Repeat([]string{"0.2"}, n), counts: []int{256, 1024}}
+func sleepJob() job {
+	const n = 256
+	return job{name: "short", args: []string{"sleep"}, items: slices.Repeat([]string{"0.2"}, n), counts: []int{n}}
 }

@@ -9,7 +9,6 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"testing"
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/bench/internal/turns"
 )
 
 const budget = 4 << 20 // bytes of source
@@ -95,8 +95,8 @@ func TestParse(t *testing.T) {
 		{"buffer", withStream(stride.Size(func(f file) int64 { return f.size }), stride.Budget(budget), stride.Buffer(1024))},
 		{"stream", withStream()},
 	}
-	for _, i := range rand.Perm(len(contestants)) { // None is always first, with a cold cache.
-		c, trees := contestants[i], 0
+	for _, c := range turns.Order(contestants) {
+		trees := 0
 		spent := measure(func() {
 			c.run(t.Context(), files, func(tree *ast.File, err error) {
 				if err != nil {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/bench/internal/turns"
 )
 
 const width = 100
@@ -59,7 +60,7 @@ func (g graph) run(t *testing.T, work func(int), opts ...stride.Option) {
 }
 
 func TestGraphCost(t *testing.T) {
-	for _, n := range []int{scaled(100_000), scaled(1_000_000)} {
+	for _, n := range turns.Order([]int{scaled(100_000), scaled(1_000_000)}) {
 		g := newGraph(n)
 		spent := measure(func() { g.run(t, func(int) {}) })
 		report(fmt.Sprint("Graph/n=", n), spent.cpu/int64(n), "cpu-ns/item", spent.peak/int64(n), "peak-B/item")

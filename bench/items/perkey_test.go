@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/bench/internal/turns"
 )
 
 type page struct{ host, n int32 }
@@ -94,7 +95,7 @@ func (w web) crawl(t *testing.T, call string) (healthy int64, took time.Duration
 func TestPerKey(t *testing.T) {
 	hosts := max(scaled(10_000), 200)
 	for _, call := range []string{"Each", "Walk"} {
-		for _, w := range []web{{100, hosts / 10, false}, {hosts, 100, false}, {hosts, 100, true}} {
+		for _, w := range turns.Order([]web{{100, hosts / 10, false}, {hosts, 100, false}, {hosts, 100, true}}) {
 			var pages int64
 			var took time.Duration
 			spent := measure(func() { pages, took = w.crawl(t, call) })

@@ -3,27 +3,16 @@
 package par_test
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
-	"runtime/debug"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 )
-
-var huge = flag.Bool("huge", false, "run the sizes of 100M instead of the others; needs about 3 GB")
-
-func sizes(usual ...int) []int {
-	if *huge {
-		return []int{100_000_000}
-	}
-	return usual
-}
 
 // mix is a few nanoseconds of work, and turns indices into random keys.
 func mix(i int64) int64 {
@@ -94,9 +83,6 @@ func rayon(b *testing.B, work string, n int) {
 		}
 		if err := buildRayon(); err != nil {
 			b.Fatal("cargo build: ", err)
-		}
-		if *huge {
-			debug.FreeOSMemory() // There may not be room for both programs' inputs.
 		}
 		var total float64
 		for b.Loop() {

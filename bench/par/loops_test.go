@@ -27,7 +27,7 @@ func sumLoop(s []int64) (total int64) {
 }
 
 func BenchmarkSum(b *testing.B) {
-	bySize(b, sizes(10, 100, 1000, 10_000, 50_000, 300_000, 1_000_000, 10_000_000), func(b *testing.B, n int) {
+	bySize(b, []int{10, 100, 1000, 10_000, 50_000, 300_000, 1_000_000, 10_000_000}, func(b *testing.B, n int) {
 		s := keys(n)
 		impl(b, "par", func() { sink = par.Sum(s) })
 		impl(b, "loop", func() { sink = sumLoop(s) })
@@ -79,7 +79,7 @@ func scanLoop(s []int64, op func(a, b int64) int64) {
 func forLoop(n int, body func(lo, hi int)) { body(0, n) }
 
 func BenchmarkMap(b *testing.B) {
-	bySize(b, sizes(10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000), func(b *testing.B, n int) {
+	bySize(b, []int{10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000}, func(b *testing.B, n int) {
 		s := keys(n)
 		// Let the heap grow first, or its page faults would all fall on the first contestant.
 		for range min(100_000_000/n, 10_000) / 2 {

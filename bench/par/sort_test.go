@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
-	"strconv"
 	"testing"
 
 	"github.com/stride-go/stride/par"
@@ -55,7 +54,7 @@ func sortByHand(s []int64) {
 }
 
 func BenchmarkSort(b *testing.B) {
-	bySize(b, sizes(10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000), func(b *testing.B, n int) {
+	bySize(b, []int{10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000}, func(b *testing.B, n int) {
 		in := newSortInput(n, randomKey)
 		in.impl(b, "par", par.Sort)
 		in.impl(b, "slices", slices.Sort)
@@ -125,9 +124,6 @@ func BenchmarkSortKeys(b *testing.B) {
 	sortKeys(b, "int32", func(_, _ int) int32 { return random.Int32() })
 	sortKeys(b, "float64", func(_, _ int) float64 { return random.NormFloat64() })
 	sortKeys(b, "float64-sorted", func(i, _ int) float64 { return math.Sqrt(float64(i)) })
-	sortKeys(b, "string", func(_, _ int) string { return strconv.Itoa(random.Int()) })
-	sortKeys(b, "string-sorted", func(i, _ int) string { return strconv.Itoa(1e9 + i) })
-	sortKeys(b, "string-2-values", func(_, _ int) string { return []string{"yes", "no"}[random.IntN(2)] })
 }
 
 func BenchmarkSortFuncKeys(b *testing.B) {

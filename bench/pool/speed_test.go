@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/bench/internal/turns"
 )
 
 // compute returns a task that keeps a processor busy for about d.
@@ -41,12 +42,12 @@ func BenchmarkTasks(b *testing.B) {
 		name       string
 		task       func()
 		submitters int
+		workers    []int
 	}{
-		{"empty", func() {}, 1},
-		{"empty", func() {}, 16},
-		{"1us", compute(time.Microsecond), 1},
-		{"100us", compute(100 * time.Microsecond), 1},
-		{"sleep", func() { time.Sleep(time.Millisecond) }, 1},
+		{"empty", func() {}, 1, []int{2, 10, 1000}},
+		{"empty", func() {}, 16, []int{2, 10, 1000}},
+		{"1us", compute(time.Microsecond), 1, []int{10}},
+		{"sleep", func() { time.Sleep(time.Millisecond) }, 1, []int{1000}},
 	} {
 		run := func(c contestant, label string, workers int) {
 			b.Run(fmt.Sprintf("case=%s/submitters=%d/workers=%s/impl=%s", work.name, work.submitters, label, c.name), func(b *testing.B) {
@@ -64,21 +65,22 @@ func BenchmarkTasks(b *testing.B) {
 				finish()
 			})
 		}
-		for _, workers := range []int{2, 10, 1000} {
-			for _, c := range contestants {
+		for _, workers := range work.workers {
+			for _, c := range turns.Order(contestants) {
 				if c.name != "go" {
 					run(c, fmt.Sprint(workers), workers)
 				}
 			}
 		}
-		run(contestant{"stride", openStride}, "any", 0)
-		run(contestant{"go", openGo}, "any", 0)
+		for _, c := range turns.Order([]contestant{{"stride", openStride}, {"go", openGo}}) {
+			run(c, "any", 0)
+		}
 	}
 }
 
 // An op is a new pool of 10, 10,000 empty tasks, and the shutdown.
 func BenchmarkLife(b *testing.B) {
-	for _, c := range contestants {
+	for _, c := range turns.Order(contestants) {
 		b.Run("impl="+c.name, func(b *testing.B) {
 			for b.Loop() {
 				submit, finish := c.open(10, func() {})
@@ -112,7 +114,7 @@ func BenchmarkSubmit(b *testing.B) {
 
 // BenchmarkWake times one task from submit to start, in a pool whose workers are parked.
 func BenchmarkWake(b *testing.B) {
-	for _, c := range contestants {
+	for _, c := range turns.Order(contestants) {
 		b.Run("impl="+c.name, func(b *testing.B) {
 			started := make(chan time.Time, 1)
 			submit, finish := c.open(10, func() { started <- time.Now() })
@@ -136,8 +138,8 @@ func BenchmarkWake(b *testing.B) {
 // BenchmarkPeak reports the most heap and stack in use while 1,000 workers get
 // through a million tasks that sleep 1 ms, and a tenth as many.
 func BenchmarkPeak(b *testing.B) {
-	for _, tasks := range []int{100_000, 1_000_000} {
-		for _, c := range contestants {
+	for _, tasks := range turns.Order([]int{100_000, 1_000_000}) {
+		for _, c := range turns.Order(contestants) {
 			b.Run(fmt.Sprintf("tasks=%d/impl=%s", tasks, c.name), func(b *testing.B) {
 				var ran atomic.Int64
 				peak := watchMemory()
@@ -181,7 +183,7 @@ func watchMemory() (peak func() float64) {
 
 // BenchmarkIdle counts the goroutines of a pool of 10, a while after its last task.
 func BenchmarkIdle(b *testing.B) {
-	for _, c := range contestants {
+	for _, c := range turns.Order(contestants) {
 		b.Run("impl="+c.name, func(b *testing.B) {
 			left := 0
 			for b.Loop() {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stride-go/stride/bench/internal/turns"
 	"github.com/stride-go/stride/recycle"
 	"github.com/valyala/bytebufferpool"
 )
@@ -15,36 +16,39 @@ var sink []byte
 // The operation is Get and Put of a slice, passed by value.
 func BenchmarkSlice(b *testing.B) {
 	newSlice := func() []byte { return make([]byte, objectSize) }
-	b.Run("impl=recycle", func(b *testing.B) {
+	var g turns.Group
+	g.Add("impl=recycle", func(b *testing.B) {
 		p := &recycle.Pool[[]byte]{New: newSlice}
 		for b.Loop() {
 			p.Put(p.Get())
 		}
 	})
-	b.Run("impl=bytes", func(b *testing.B) {
+	g.Add("impl=bytes", func(b *testing.B) {
 		p := new(recycle.Bytes)
 		for b.Loop() {
 			p.Put(p.Get(objectSize))
 		}
 	})
-	b.Run("impl=syncpool", func(b *testing.B) {
+	g.Add("impl=syncpool", func(b *testing.B) {
 		p := &sync.Pool{New: func() any { return newSlice() }}
 		for b.Loop() {
 			p.Put(p.Get().([]byte)) //nolint:staticcheck // its allocation is what is measured
 		}
 	})
-	b.Run("impl=none", func(b *testing.B) {
+	g.Add("impl=none", func(b *testing.B) {
 		for b.Loop() {
 			sink = newSlice()
 		}
 	})
+	g.Run(b)
 }
 
 // The operation is to come by a small object, in a program that has nothing else to collect.
 func BenchmarkSmall(b *testing.B) {
 	type pair [2]int64
 	var escaped *pair
-	b.Run("impl=recycle", func(b *testing.B) {
+	var g turns.Group
+	g.Add("impl=recycle", func(b *testing.B) {
 		p := &recycle.Pool[*pair]{New: func() *pair { return new(pair) }}
 		for b.Loop() {
 			escaped = p.Get()
@@ -52,11 +56,12 @@ func BenchmarkSmall(b *testing.B) {
 			p.Put(escaped)
 		}
 	})
-	b.Run("impl=none", func(b *testing.B) {
+	g.Add("impl=none", func(b *testing.B) {
 		for b.Loop() {
 			escaped = new(pair)
 		}
 	})
+	g.Run(b)
 }
 
 // mixedLoad keeps 32 requests in flight. One in 1,000 needs 8 MiB and the rest
@@ -97,15 +102,16 @@ func mixedLoad[T any](b *testing.B, get func(n int) T, put func(T)) {
 }
 
 func BenchmarkMixed(b *testing.B) {
-	b.Run("impl=bytes", func(b *testing.B) {
+	var g turns.Group
+	g.Add("impl=bytes", func(b *testing.B) {
 		p := new(recycle.Bytes)
 		mixedLoad(b, p.Get, p.Put)
 	})
-	b.Run("impl=keep", func(b *testing.B) {
+	g.Add("impl=keep", func(b *testing.B) {
 		p := &recycle.Pool[[]byte]{Keep: func(buf []byte) bool { return cap(buf) <= 64<<10 }}
 		mixedLoad(b, func(n int) []byte { return resize(p.Get(), n) }, p.Put)
 	})
-	b.Run("impl=syncpool", func(b *testing.B) {
+	g.Add("impl=syncpool", func(b *testing.B) {
 		p := &sync.Pool{New: func() any { return new([]byte) }}
 		mixedLoad(b, func(n int) *[]byte {
 			buf := p.Get().(*[]byte)
@@ -113,7 +119,7 @@ func BenchmarkMixed(b *testing.B) {
 			return buf
 		}, func(buf *[]byte) { p.Put(buf) })
 	})
-	b.Run("impl=bytebufferpool", func(b *testing.B) {
+	g.Add("impl=bytebufferpool", func(b *testing.B) {
 		p := new(bytebufferpool.Pool)
 		mixedLoad(b, func(n int) *bytebufferpool.ByteBuffer {
 			buf := p.Get()
@@ -121,4 +127,5 @@ func BenchmarkMixed(b *testing.B) {
 			return buf
 		}, p.Put)
 	})
+	g.Run(b)
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stride-go/stride/bench/internal/turns"
 	"github.com/stride-go/stride/recycle"
 	"github.com/valyala/bytebufferpool"
 )
@@ -18,21 +19,23 @@ func BenchmarkCollected(b *testing.B) {
 		for _, collections := range []int{2, 3} {
 			name := fmt.Sprintf("case=%dx%dKiB/collections=%d/impl=", c.held, c.size>>10, collections)
 			newBuffer := func() []byte { return make([]byte, c.size) }
-			b.Run(name+"recycle", func(b *testing.B) {
+			var g turns.Group
+			g.Add(name+"recycle", func(b *testing.B) {
 				p := &recycle.Pool[[]byte]{New: newBuffer}
 				burstsAndCollections(b, c.held, collections, p.Get, p.Put)
 			})
-			b.Run(name+"syncpool", func(b *testing.B) {
+			g.Add(name+"syncpool", func(b *testing.B) {
 				p := &sync.Pool{New: func() any { return new(newBuffer()) }}
 				burstsAndCollections(b, c.held, collections, p.Get, p.Put)
 			})
-			b.Run(name+"bytebufferpool", func(b *testing.B) {
+			g.Add(name+"bytebufferpool", func(b *testing.B) {
 				p := new(bytebufferpool.Pool)
 				burstsAndCollections(b, c.held, collections, sizedGet(p, c.size), p.Put)
 			})
-			b.Run(name+"none", func(b *testing.B) {
+			g.Add(name+"none", func(b *testing.B) {
 				burstsAndCollections(b, c.held, collections, newBuffer, func([]byte) {})
 			})
+			g.Run(b)
 		}
 	}
 }

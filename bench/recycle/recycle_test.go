@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stride-go/stride/bench/internal/turns"
 	"github.com/stride-go/stride/recycle"
 	"github.com/valyala/bytebufferpool"
 )
@@ -137,7 +138,7 @@ func BenchmarkReuse(b *testing.B) {
 		{"case=burst/goroutines=16", burstSize, 16},
 		{"case=flood/goroutines=1", 4096, 1},
 	} {
-		for _, impl := range contestants {
+		for _, impl := range turns.Order(contestants) {
 			b.Run(c.name+"/impl="+impl.name, func(b *testing.B) { share(b, c.goroutines, c.held, impl.start()) })
 		}
 	}
@@ -147,7 +148,7 @@ func BenchmarkReuse(b *testing.B) {
 // caches: bursts of 16, 100 µs apart. Only the bursts are timed.
 func BenchmarkSeldom(b *testing.B) {
 	const held = 16
-	for _, impl := range contestants {
+	for _, impl := range turns.Order(contestants) {
 		b.Run("case=seldom/goroutines=1/impl="+impl.name, func(b *testing.B) {
 			burst := impl.start()(held)
 			var busy time.Duration
@@ -186,19 +187,21 @@ func handOver[T any](b *testing.B, get func() T, put func(T)) {
 
 func BenchmarkHandOver(b *testing.B) {
 	const name = "case=handover/goroutines=2/impl="
-	b.Run(name+"recycle", func(b *testing.B) {
+	var g turns.Group
+	g.Add(name+"recycle", func(b *testing.B) {
 		p := &recycle.Pool[*object]{New: func() *object { return new(object) }}
 		handOver(b, p.Get, p.Put)
 	})
-	b.Run(name+"syncpool", func(b *testing.B) {
+	g.Add(name+"syncpool", func(b *testing.B) {
 		p := &sync.Pool{New: func() any { return new(object) }}
 		handOver(b, func() *object { return p.Get().(*object) }, func(o *object) { p.Put(o) })
 	})
-	b.Run(name+"bytebufferpool", func(b *testing.B) {
+	g.Add(name+"bytebufferpool", func(b *testing.B) {
 		p := new(bytebufferpool.Pool)
 		handOver(b, sizedGet(p, objectSize), p.Put)
 	})
-	b.Run(name+"none", func(b *testing.B) {
+	g.Add(name+"none", func(b *testing.B) {
 		handOver(b, func() *object { return new(object) }, func(*object) {})
 	})
+	g.Run(b)
 }

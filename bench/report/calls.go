@@ -1,17 +1,15 @@
 package main
 
 func init() {
-	labels := map[string]string{
-		"/case": "Work", "/n": "Items", "/after": "After items",
-		"sleepers": "1,000 tasks that sleep 1 ms", "fanout": "30 tasks that sleep 5 ms", "trivial": "10 trivial tasks",
-		"eight": "8 goroutines", "errgroup": "unlimited errgroup",
-	}
 	beats := func(work, filter, peer, peerName string, times float64) target {
 		return target{work: work, filter: filter, ours: "/impl:stride", peer: "/impl:" + peer, peerName: peerName, want: timesFaster(times)}
 	}
 	register(suite{
-		name: "calls", rounds: 10,
-		commands: []command{goBench("./calls", "-benchtime=150ms")},
+		name: "calls", rounds: 24,
+		commands: []command{
+			goBench("./calls", "-test.skip=Endless", "-test.benchtime=100ms"),
+			goBench("./calls", "-test.bench=Endless", "-test.benchtime=1x").every(2),
+		},
 		tables: map[string]table{
 			"targets": targets{
 				beats("`Map`, 1M trivial items", ".name:Map /n:1000000", "conc", "conc's `iter.Map`", 3),
@@ -28,8 +26,14 @@ func init() {
 				beats("30 tasks that sleep 5 ms", "/case:fanout", "errgroup", "an unlimited errgroup", 0.85),
 				beats("`Each`, 10 trivial items", "/case:trivial", "errgroup", "errgroup", 1),
 			},
-			"map":  pivot{query: query{filter: ".name:Map", rows: "/n", cols: "/impl", labels: labels}, ours: "stride"},
-			"each": pivot{query: query{filter: ".name:Each", rows: "/case", cols: "/impl", labels: labels}, ours: "stride"},
+			"each": versus{
+				ours: contestant{"`Each`", "/impl:stride"}, peers: []contestant{{"unlimited errgroup", "/impl:errgroup"}, {"8 goroutines", "/impl:eight"}},
+				rows: []work{
+					{name: "1,000 tasks that sleep 1 ms", filter: "/case:sleepers"},
+					{name: "30 tasks that sleep 5 ms", filter: "/case:fanout"},
+					{name: "10 trivial tasks", filter: "/case:trivial"},
+				},
+			},
 		},
 	})
 }

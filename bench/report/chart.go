@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 )
 
-// A chart turns results into a picture: [bars], [lines], or a type of the
+// A chart turns results into a picture: [lines], or a type of the
 // suite's own, built on [newPlot] and [toSVG].
 type chart interface {
 	svg(results) ([]byte, error)
@@ -102,23 +102,4 @@ func ticks(logarithmic bool, format func(float64) string) plot.Ticker {
 		}
 		return ts
 	})
-}
-
-// relativeTo divides each row of g by its cell in the column base, or that cell
-// by each if invert is set. It returns how to show the values that g then has.
-// With no base it changes nothing.
-func (g *grid) relativeTo(base string, invert bool) (format func(float64) string) {
-	if base == "" {
-		return func(v float64) string { return formatValue(v, g.unit) }
-	}
-	cells := map[[2]string]stat{}
-	for key, s := range g.cells {
-		if b, ok := g.cells[[2]string{key[0], base}]; ok && invert {
-			cells[key] = stat{median: ratio(b.median, s.median)}
-		} else if ok {
-			cells[key] = stat{median: ratio(s.median, b.median)}
-		}
-	}
-	g.cells = cells
-	return formatRatio
 }

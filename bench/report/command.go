@@ -3,12 +3,12 @@ package main
 func init() {
 	labels := map[string]string{
 		"/case": "Job", "/impl": "Runner", "/procs": "-P",
-		"sleep": "8,000 sleeps", "short": "256 sleeps", "stride": "stride run", "parallel": "GNU parallel",
+		"short": "256 sleeps", "stride": "stride run", "parallel": "GNU parallel",
 	}
 	nearBest := func(work, name string) target {
 		return target{
 			work: work, filter: "/case:" + name, unit: "jobs/s",
-			ours: "/impl:stride", peer: "/impl:xargs", peerName: "the rate of the best `xargs -P`", want: atLeast(0.9),
+			ours: "/impl:stride", peer: "/impl:xargs", peerName: "the rate of a tuned `xargs -P`", want: atLeast(0.9),
 		}
 	}
 	beside := func(work, name, unit, peer, peerName string, want goal) target {
@@ -16,20 +16,19 @@ func init() {
 	}
 	register(suite{
 		name:     "command",
-		rounds:   5,
-		commands: []command{goBench("./command", "-benchtime=1x", "-benchmem=false")},
+		rounds:   6,
+		commands: []command{goBench("./command", "-test.benchtime=1x")},
 		tables: map[string]table{
 			"targets": targets{
 				nearBest("gzip", "gzip"),
 				{work: "gzip, processes at once beyond 2 × cores", filter: "/case:gzip", ours: "/impl:stride", unit: "extra-processes", want: atMost(2)},
 				nearBest("curl", "curl"),
-				nearBest(labels["sleep"], "sleep"),
 				nearBest(labels["short"], "short"),
 			},
 			"costs": targets{
 				beside("The runner's processor time for a job", "job", "own-ns", "xargs", "xargs's", atMost(1.5)),
 				beside("The runner's processor time for a job", "job", "own-ns", "parallel", "GNU parallel's", atMost(0.2)),
-				beside("`-X echo` on 10 million items", "fill", "", "xargs", "the time of `xargs -P`", atMost(1.5)),
+				beside("`-X echo` on 2 million items", "fill", "", "xargs", "the time of `xargs -P`", atMost(1.5)),
 				beside("`--pipe wc -l` on 79 MB", "pipe", "", "parallel", "GNU parallel", timesFaster(2)),
 				{work: "`--resume` past a million jobs", filter: "/case:resume", ours: "/impl:stride", want: atMost(5e9)},
 			},

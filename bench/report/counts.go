@@ -22,7 +22,7 @@ func (countsChart) svg(rs results) ([]byte, error) {
 	for _, s := range all[0].showings {
 		names = append(names, s.name)
 	}
-	met, slow, wasteful := color.RGBA{0xa9, 0xd3, 0xee, 0xff}, color.RGBA{0xf2, 0xa0, 0x6b, 0xff}, color.RGBA{0xf7, 0xe9, 0x9c, 0xff}
+	good, slow, wasteful := color.RGBA{0xa9, 0xd3, 0xee, 0xff}, color.RGBA{0xf2, 0xa0, 0x6b, 0xff}, color.RGBA{0xf7, 0xe9, 0x9c, 0xff}
 	p := newPlot("Speed of a whole job, as a percentage of the best fixed count's")
 	p.X.Label.Text = "Workers"
 	var workloads []string
@@ -34,7 +34,7 @@ func (countsChart) svg(rs results) ([]byte, error) {
 			if !ok {
 				return nil, fmt.Errorf("%s has no result for %s", c.workload, name)
 			}
-			x, y, fill := float64(col), float64(len(all)-1-row), met
+			x, y, fill := float64(col), float64(len(all)-1-row), good
 			if s.slow() {
 				fill = slow
 			} else if s.wasteful() {
@@ -55,7 +55,7 @@ func (countsChart) svg(rs results) ([]byte, error) {
 	p.NominalX(names...)
 	p.NominalY(workloads...)
 	p.Y.Padding = 24 // A viewer's font may be wider than the one that was measured.
-	p.Legend.Add("Good", cell(0, 0, met))
+	p.Legend.Add("Good", cell(0, 0, good))
 	p.Legend.Add("Too slow", cell(0, 0, slow))
 	p.Legend.Add("Too many", cell(0, 0, wasteful))
 	return toSVG(p, 290)

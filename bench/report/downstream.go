@@ -9,7 +9,7 @@ import (
 func init() {
 	register(suite{
 		name: "downstream", rounds: 3,
-		commands: []command{goBench("./downstream", "-bench=Downstream", "-benchmem=false", "-benchtime=1x")},
+		commands: []command{goBench("./downstream", "-test.bench=Downstream", "-test.benchtime=1x")},
 		tables:   map[string]table{"quiet": quietTable{}, "disturbed": disturbedTable{}},
 	})
 }

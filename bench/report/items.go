@@ -17,12 +17,8 @@ func init() {
 		return target{work: work, filter: ".name:Path", ours: "/impl:" + impl, peer: "/impl:critical", peerName: "the critical path", want: atMost(1.1)}
 	}
 	register(suite{
-		name: "items", rounds: 3,
-		commands: []command{
-			goBench("./items", "-run=.", "-benchtime=1x", "-benchmem=false", "-full"),
-			// Only the parse is timed by the clock, so it needs more samples.
-			goBench("./items", "-run=Parse", "-count=2", "-benchtime=1x", "-benchmem=false", "-full"),
-		},
+		name: "items", rounds: 6,
+		commands: []command{goBench("./items", "-test.run=.", "-test.benchtime=1x", "-full")},
 		tables: map[string]table{
 			"targets": targets{
 				{work: "`Budget`, peak memory", filter: ".name:Parse", unit: "peak-B", ours: "/impl:budget", peer: "/impl:semaphore", peerName: "a semaphore's", want: atMost(1.25)},

@@ -10,7 +10,7 @@ import (
 func init() {
 	register(suite{
 		name: "jobs", rounds: 3,
-		commands: []command{goBench("./downstream", "-bench=Jobs", "-benchmem=false", "-benchtime=1x")},
+		commands: []command{goBench("./downstream", "-test.bench=Jobs", "-test.benchtime=1x")},
 		tables: map[string]table{
 			"speed": jobsTable{}, "constants": constantsTable{},
 			"memory": pivot{query: query{filter: "/case:parse", rows: "/case", cols: "/impl@(stride 2 4 8 32 256)", unit: "peak-B", labels: downstreamLabels}},
@@ -19,7 +19,7 @@ func init() {
 	})
 	register(suite{
 		name:     "course",
-		commands: []command{goBench("./downstream", "-bench=Course", "-benchmem=false", "-benchtime=1x")},
+		commands: []command{goBench("./downstream", "-test.bench=Course", "-test.benchtime=1x")},
 		charts: map[string]chart{"limit": lines{
 			title: "10,000 queries through a pool of 150 connections", xLabel: "Seconds", yLabel: "At once",
 			query: query{rows: "/at@num", cols: "/line", unit: "places", labels: map[string]string{"limit": "stride's limit", "pool": "The pool's size"}},
@@ -97,15 +97,15 @@ func (constantsTable) markdown(rs results) (string, error) {
 	lines := [][]string{{"Workers"}, {"Speed on the worst job"}, {fmt.Sprintf("Jobs that meet the target, of %d", len(all))}}
 	for _, entrant := range all[0].showings {
 		var own []showing
-		met := 0
+		good := 0
 		for _, c := range all {
 			s, _ := c.of(entrant.name)
 			if own = append(own, s); !s.slow() && !s.wasteful() {
-				met++
+				good++
 			}
 		}
 		worst := slices.MinFunc(own, func(a, b showing) int { return int(a.percent() - b.percent()) })
-		for i, cell := range []string{entrant.name, worst.figure() + "%", strconv.Itoa(met)} {
+		for i, cell := range []string{entrant.name, worst.figure() + "%", strconv.Itoa(good)} {
 			lines[i] = append(lines[i], cell)
 		}
 	}

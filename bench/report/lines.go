@@ -15,21 +15,13 @@ import (
 type lines struct {
 	query
 	title, xLabel, yLabel string
-	logX, logY            bool
-	// Either may name a column. speedUpOver plots that column's figure divided
-	// by each, and shareOf plots each divided by that column's.
-	speedUpOver, shareOf string
+	logY                  bool
 }
 
 func (l lines) svg(rs results) ([]byte, error) {
 	g, err := rs.grid(l.query)
 	if err != nil {
 		return nil, err
-	}
-	base := l.speedUpOver + l.shareOf
-	formatY := g.relativeTo(l.label(base), l.speedUpOver != "")
-	if len(g.cells) == 0 {
-		return nil, fmt.Errorf("no column %q", base)
 	}
 	p := newPlot(l.title)
 	p.X.Label.Text, p.Y.Label.Text = l.xLabel, l.yLabel
@@ -50,11 +42,8 @@ func (l lines) svg(rs results) ([]byte, error) {
 		p.Add(line, dots)
 		p.Legend.Add(col.String(), line, dots)
 	}
-	p.X.Tick.Marker = ticks(l.logX, func(v float64) string { return formatValue(v, "") })
-	p.Y.Tick.Marker = ticks(l.logY, formatY)
-	if l.logX {
-		p.X.Scale, p.X.Min, p.X.Max = plot.LogScale{}, p.X.Min/1.05, p.X.Max*1.05
-	}
+	p.X.Tick.Marker = ticks(false, func(v float64) string { return formatValue(v, "") })
+	p.Y.Tick.Marker = ticks(l.logY, func(v float64) string { return formatValue(v, g.unit) })
 	if l.logY {
 		p.Y.Scale, p.Y.Min = plot.LogScale{}, p.Y.Min/1.05
 	} else {
@@ -74,7 +63,7 @@ func (l lines) points(g *grid, col heading) (xys plotter.XYs, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("the x axis needs numbers: %w", err)
 		}
-		if l.logX && x <= 0 || l.logY && s.median <= 0 {
+		if l.logY && s.median <= 0 {
 			return nil, fmt.Errorf("%s at %s does not fit a logarithmic axis", col, row)
 		}
 		xys = append(xys, plotter.XY{X: x, Y: s.median})

@@ -7,6 +7,11 @@
 // Without a suite it runs them all. A suite's raw output is kept in
 // bench/results/SUITE.txt, which benchstat can read.
 //
+// A suite runs in rounds. In each, the contestants of a case run one after
+// another, in an order that package turns rotates. The nth result of one is
+// paired with the nth of another, and a ratio is the median of the pairs'
+// ratios, with its 95% interval. That takes at least six rounds.
+//
 // # Adding a suite
 //
 // Add one file, SUITE.go:
@@ -14,20 +19,13 @@
 //	func init() {
 //		register(suite{
 //			name:     "queue",
-//			rounds:   6,
-//			commands: []command{goBench("./queue", "-benchtime=100ms")},
+//			rounds:   12,
+//			commands: []command{goBench("./queue", "-test.benchtime=50ms")},
 //			tables: map[string]table{
-//				"speed": pivot{
-//					query: query{filter: ".name:Push", rows: "/case", cols: "/impl"},
-//					ours:  "stride",
-//				},
-//				"targets": targets{{
+//				"speed": targets{{
 //					work: "Push", filter: ".name:Push", each: "/case",
 //					ours: "/impl:stride", peer: "/impl:channel", want: timesFaster(2),
 //				}},
-//			},
-//			charts: map[string]chart{
-//				"speed": bars{title: "Push", query: query{filter: ".name:Push", rows: "/case", cols: "/impl"}},
 //			},
 //		})
 //	}
@@ -37,8 +35,8 @@
 //	<!-- begin queue/speed -->
 //	<!-- end -->
 //
-// Every suite also has the table SUITE/machine, which may be left out. The
-// chart above is written to docs/charts/queue-speed.svg.
+// Every suite also has the table SUITE/machine, which names the machine and the
+// version of Go. A chart is written to docs/charts/SUITE-KEY.svg.
 package main
 
 import (

@@ -8,7 +8,7 @@ import (
 func init() {
 	register(suite{
 		name: "outages", rounds: 3,
-		commands: []command{goBench("./downstream", "-bench=Outages", "-benchmem=false", "-benchtime=1x")},
+		commands: []command{goBench("./downstream", "-test.bench=Outages", "-test.benchtime=1x")},
 		tables:   map[string]table{"jobs": outagesTable{}},
 	})
 }
@@ -38,12 +38,12 @@ func (outagesTable) markdown(rs results) (string, error) {
 			return "", errNoResults{"/case:" + job[0], "%-of-best"}
 		}
 		most := func(unit string) string { return formatValue(slices.Max(rounds[unit]), unit) }
-		result := "met"
+		result := met
 		if slices.Min(speeds) < 90 || slices.Max(rounds["lost"]) > 0 {
-			result = "**missed**"
+			result = missed
 		}
 		speed := fmt.Sprintf("%.1f%% to %.1f%%", slices.Min(speeds), slices.Max(speeds))
-		lines = append(lines, []string{job[1], most("items"), most("best-sec"), most("refused"), most("lost"), speed, result})
+		lines = append(lines, []string{job[1], most("items"), most("best-sec"), most("refused"), most("lost"), speed, string(result)})
 	}
 	return markdownTable(1, lines), nil
 }

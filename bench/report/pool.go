@@ -1,13 +1,6 @@
 package main
 
 func init() {
-	labels := map[string]string{
-		"/case": "Task", "/submitters": "Submitters", "/workers": "Workers", "/impl": "Pool", "/tasks": "Tasks",
-		"1us": "1 µs", "100us": "100 µs", "sleep": "sleeps 1 ms", "any": "not given",
-	}
-	ask := func(filter, rows, cols, unit string) query {
-		return query{filter: filter, rows: rows, cols: cols, unit: unit, labels: labels}
-	}
 	const (
 		empty     = ".name:Tasks /case:empty -/workers:any"
 		libraries = "(errgroup OR ants OR pond OR conc OR gopool)"
@@ -18,12 +11,11 @@ func init() {
 	wake := func(work, unit string) target {
 		return target{work: work, filter: ".name:Wake", unit: unit, ours: "/impl:stride", peer: "/impl:channel", peerName: "the channel pool's", want: atMost(1.5)}
 	}
-	quick := goBench("./pool", "-bench=Tasks/case=empty|Life|Submit|Wake", "-benchtime=50ms")
 	register(suite{
-		name: "pool", rounds: 3,
+		name: "pool", rounds: 18,
 		commands: []command{
-			quick, goBench("./pool", "-bench=Tasks/case=(1us|100us|sleep)", "-benchtime=50ms"),
-			quick, goBench("./pool", "-bench=Peak|Idle", "-benchtime=1x"),
+			goBench("./pool", "-test.skip=Peak|Idle", "-test.benchtime=40ms"),
+			goBench("./pool", "-test.bench=Peak//impl=stride|Idle/impl=stride", "-test.benchtime=1x").every(3),
 		},
 		tables: map[string]table{
 			"targets": targets{
@@ -40,14 +32,17 @@ func init() {
 				},
 				{work: "An idle pool, goroutines", filter: ".name:Idle /impl:stride", unit: "goroutines", want: atMost(0)},
 			},
-			"tasks":  pivot{query: ask(".name:Tasks", "/case,/submitters,/workers", "/impl", "")},
-			"allocs": pivot{query: ask(".name:Tasks /case:empty /submitters:1 /workers:10", "/workers", "/impl", "B/op")},
-			"life":   pivot{query: ask(".name:Life", "", "/impl", "")},
-			"wake":   byUnit{ask(".name:Wake", "/impl", "", ""), [][2]string{{"Median", "median-ns"}, {"p99", "p99-ns"}}},
-			"peak":   pivot{query: ask(".name:Peak", "/tasks", "/impl", "peak-B")},
-		},
-		charts: map[string]chart{
-			"empty": bars{title: "Time for an empty task, by workers", query: ask(empty+" /submitters:1", "/workers", "/impl", "")},
+			"tasks": versus{
+				ours:  contestant{"`Pool`", "/impl:stride"},
+				peers: []contestant{{"channel pool", "/impl:channel"}, {"fastest library", "/impl:" + libraries}, {"`go` for each", "/impl:go"}},
+				rows: []work{
+					{name: "Empty task, 10 workers", filter: "/case:empty /submitters:1 /workers:10"},
+					{name: "1 µs of computing, 10 workers", filter: "/case:1us /workers:10"},
+					{name: "Sleep of 1 ms, 1,000 workers", filter: "/case:sleep /workers:1000"},
+					{name: "Sleep of 1 ms, no count given", filter: "/case:sleep /workers:any"},
+					{name: "Idle pool, time to start a task", filter: ".name:Wake", unit: "median-ns"},
+				},
+			},
 		},
 	})
 }

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/perf/benchfmt"
-	"golang.org/x/perf/benchmath"
 	"golang.org/x/perf/benchproc"
 	"golang.org/x/perf/benchunit"
 )
@@ -82,20 +80,6 @@ func (h heading) String() string {
 func (g *grid) at(row, col heading) (stat, bool) {
 	s, ok := g.cells[[2]string{row.String(), col.String()}]
 	return s, ok
-}
-
-// A stat summarises the samples of one cell.
-type stat struct {
-	median float64
-	spread float64 // distance to the far end of the 95% interval, or of the range if samples are too few
-	n      int
-}
-
-func summarise(values []float64) stat {
-	sample := benchmath.NewSample(values, &benchmath.DefaultThresholds)
-	sum := benchmath.AssumeNothing.Summary(sample, 0.95)
-	lo, hi := math.Max(sum.Lo, slices.Min(values)), math.Min(sum.Hi, slices.Max(values))
-	return stat{median: sum.Center, spread: max(sum.Center-lo, hi-sum.Center), n: len(values)}
 }
 
 // errNoResults is the error of a query that matches nothing.

@@ -1,36 +1,35 @@
 package main
 
-import "slices"
-
 func init() {
 	labels := map[string]string{
 		"/case": "Work", "/impl": "With", "/clients": "Clients",
 		"raw": "One read, one write", "http": "fasthttp's handler", "go": "go for each connection", "fasthttp": "fasthttp's own server",
 		"stride": "httplimit", "bare": "bare net/http", "failsafe": "failsafe-go", "fixed": "httplimit, Fixed(16)", "tuned": "tuned by hand",
-		"warm": "Warm", "cold": "Cold", "conn": "limit_conn", "req": "limit_req", "static": "limit_req, no backend",
-		"wide": "100 ms each", "narrow": "5 ms each, 32 at once", "mixed": "1 ms, every fifth 200 ms",
+		"warm": "Warm", "cold": "Cold", "conn": "limit_conn", "req": "limit_req",
+		"wide": "100 ms each", "mixed": "1 ms, every fifth 200 ms",
 	}
 	ask := func(filter, rows, cols, unit string) query {
 		return query{filter: filter, rows: rows, cols: cols, unit: unit, labels: labels}
 	}
 	run := func(pattern string) command {
-		return goBench("./servers", "-benchmem=false", "-benchtime=1x", "-bench="+pattern)
+		return goBench("./servers", "-test.benchtime=1x", "-test.bench="+pattern)
 	}
-	// Connection rates and the overhead vary most, so they are sampled between the other benchmarks.
-	quick := []command{run("Short"), goBench("./servers", "-bench=Overhead", "-benchtime=200ms")}
-	commands := slices.Concat(
-		quick, []command{run("Overload")},
-		quick, []command{run("Bursts")},
-		quick, []command{run("Nginx|Neighbours")},
-		quick, []command{run("Shutdown"), run("Idle/=2000/serve"), run("Idle/=2000/go"), run("Idle/=4000/serve"), run("Idle/=4000/go")},
-		quick,
-	)
+	// Whatever a ratio is taken of runs in every round. The rest takes long, and runs once.
+	const rounds = 6
+	commands := []command{
+		run("Overload//=(400|800)$|Overload//=3200/bare|Overload//=3200/failsafe|Bursts|Shutdown").every(rounds),
+		run("Overload//=3200/(stride|fixed)"),
+		run("Short|Nginx|Neighbours"),
+		goBench("./servers", "-test.benchmem", "-test.bench=Overhead", "-test.benchtime=100ms"),
+		run("Idle/=2000/serve"), run("Idle/=4000/serve"),
+		run("Idle/=2000/go").every(rounds), run("Idle/=4000/go").every(rounds),
+	}
 
 	const flood = ".name:Overload /offered:3200"
 	goodput := func(work, start string) target {
 		return target{
-			work: work, filter: ".name:Overload", unit: "goodput/s", ours: "/impl:stride /offered:3200 /case:" + start,
-			peer: "/impl:(fixed OR bare)", peerName: "the peak", want: atLeast(0.9),
+			work: work, filter: flood, unit: "goodput/s", ours: "/impl:stride /case:" + start,
+			peer: "/impl:fixed", peerName: "that with `Fixed(16)`", want: atLeast(0.9),
 		}
 	}
 	none := func(work, filter, each, unit string) target {
@@ -38,13 +37,13 @@ func init() {
 	}
 	sweep := func(title, yLabel, unit string, logY bool) lines {
 		return lines{
-			query: ask(".name:Overload /case:warm", "/offered", "/impl", unit),
+			query: ask(".name:Overload /case:warm", "/offered@num", "/impl", unit),
 			title: title, xLabel: "Requests offered a second (capacity: 800)", yLabel: yLabel, logY: logY,
 		}
 	}
 	answers := [][2]string{{"Answered a second", "goodput/s"}, {"p99", "p99-ns"}, {"Refused", "refused"}}
 	register(suite{
-		name: "servers", rounds: 3, commands: commands,
+		name: "servers", rounds: rounds, commands: commands,
 		tables: map[string]table{
 			"targets": targets{
 				{
@@ -81,10 +80,10 @@ func init() {
 				},
 			},
 			"short":    byUnit{ask(".name:Short", "/case,/impl", "", ""), [][2]string{{"Connections a second", "conns/s"}, {"Processor time for each", "cpu-ns/conn"}}},
-			"idle":     byUnit{ask(".name:Idle", "/clients,/impl", "", ""), [][2]string{{"Heap and stacks", "held-B"}, {"Served", "served"}}},
+			"idle":     byUnit{ask(".name:Idle", "/clients@num,/impl", "", ""), [][2]string{{"Heap and stacks", "held-B"}, {"Served", "served"}}},
 			"overhead": byUnit{ask(".name:Overhead", "/impl", "", ""), [][2]string{{"Time", "ns/op"}, {"Allocations", "allocs/op"}}},
 			"bursts":   byUnit{ask(".name:Bursts", "/case,/impl", "", ""), [][2]string{{"Worst p99", "p99-ns"}, {"Refused of 3,200", "refused"}}},
-			"flood":    byUnit{ask(flood, "/case,/impl", "", ""), answers},
+			"flood":    byUnit{ask(flood, "/case,/impl@(stride fixed failsafe bare)", "", ""), answers},
 			"capacity": byUnit{ask(".name:Overload /offered:800", "/impl", "", ""), answers},
 			"nginx": byUnit{
 				ask(".name:Nginx", "/case,/impl", "", ""),

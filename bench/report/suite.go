@@ -11,38 +11,48 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/stride-go/stride/bench/internal/turns"
 )
 
 // A suite is a set of measurements, and the tables and charts made from them.
 type suite struct {
 	name     string
 	commands []command
-	// rounds is how often the commands run; 0 means once. Prefer it to go
-	// test's -count: rounds spread each benchmark's samples over the whole run,
-	// so that a slow spell of the machine does not fall on one contestant.
-	rounds int
+	rounds   int // how often the commands run; 0 means once
+
 	tables map[string]table // by marker: SUITE/KEY
 	charts map[string]chart // by file: docs/charts/SUITE-KEY.svg
 }
 
-// A command prints results in Go's benchmark format, in any units:
+// A command runs the test binary of a package, which prints results in Go's
+// benchmark format, in any units:
 //
 //	BenchmarkLoad/offered=400/impl=stride 1 391 goodput/s 2100000 p99-ns
+//
+// Results are paired by their order: the nth of one benchmark with the nth of
+// another. So contestants must run equally often, and should share a command.
 type command struct {
-	args     []string
-	dir      string   // relative to bench
-	env      []string // KEY=value, added to the environment
-	optional bool     // skipped if the program is not installed
+	pkg   string // relative to bench
+	flags []string
+	env   []string // KEY=value, added to the environment
+	gap   int      // rounds to sit out after each run
 }
 
 var suites = map[string]suite{}
 
 func register(s suite) { suites[s.name] = s }
 
-// goBench runs the benchmarks of pkg, a path relative to bench. The flags are
-// go test's, and may narrow -bench.
+// goBench runs the benchmarks of pkg. The flags are the test binary's, and may
+// narrow -test.bench.
 func goBench(pkg string, flags ...string) command {
-	return command{args: append([]string{"go", "test", pkg, "-vet=off", "-run=^$", "-bench=.", "-benchmem"}, flags...)}
+	return command{pkg: pkg, flags: append([]string{"-test.run=^$", "-test.bench=."}, flags...)}
+}
+
+// every returns c, to be run in only the first of every n rounds.
+func (c command) every(n int) command {
+	c.gap = n - 1
+	return c
 }
 
 func (s suite) resultsPath(root string) string {
@@ -51,21 +61,38 @@ func (s suite) resultsPath(root string) string {
 
 // run measures, and replaces the saved results only if every command succeeds.
 func (s suite) run(root string, progress io.Writer) error {
+	dir, err := os.MkdirTemp("", "report")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	binaries := map[string]string{} // by package
+	for _, c := range s.commands {
+		if binaries[c.pkg] != "" {
+			continue
+		}
+		binaries[c.pkg] = filepath.Join(dir, filepath.Base(c.pkg)+".test")
+		build := exec.Command("go", "test", "-c", "-vet=off", "-o", binaries[c.pkg], c.pkg)
+		build.Dir = filepath.Join(root, "bench")
+		if out, err := build.CombinedOutput(); err != nil {
+			return fmt.Errorf("building %s: %w\n%s", c.pkg, err, out)
+		}
+	}
 	var out bytes.Buffer
+	both := io.MultiWriter(&out, progress)
 	fmt.Fprintf(&out, "go: %s\ncores: %d\ngoos: %s\ngoarch: %s\n", runtime.Version(), runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
-	for range max(s.rounds, 1) {
+	for round := range max(s.rounds, 1) {
+		fmt.Fprintf(both, "# round %d\n", round+1)
 		for _, c := range s.commands {
-			if _, err := exec.LookPath(c.args[0]); err != nil && c.optional {
-				fmt.Fprintf(progress, "skipped: %v\n", err)
+			if round%(c.gap+1) != 0 {
 				continue
 			}
-			cmd := exec.Command(c.args[0], c.args[1:]...)
-			cmd.Dir = filepath.Join(root, "bench", c.dir)
-			cmd.Env = append(cmd.Environ(), c.env...)
-			cmd.Stdout = io.MultiWriter(&out, progress)
-			cmd.Stderr = os.Stderr
+			cmd := exec.Command(binaries[c.pkg], c.flags...)
+			cmd.Dir = filepath.Join(root, "bench", c.pkg)
+			cmd.Env = slices.Concat(cmd.Environ(), c.env, []string{fmt.Sprint(turns.Env, "=", round/(c.gap+1))})
+			cmd.Stdout, cmd.Stderr = both, os.Stderr
 			if err := cmd.Run(); err != nil {
-				return fmt.Errorf("%s: %w", strings.Join(c.args, " "), err)
+				return fmt.Errorf("%s %s: %w", c.pkg, strings.Join(c.flags, " "), err)
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -10,20 +9,14 @@ import (
 	"golang.org/x/perf/benchunit"
 )
 
-// A table turns results into Markdown: a [pivot], [byUnit], [targets], or a type
-// of the suite's own, built on [results.grid] and [markdownTable].
+// A table turns results into Markdown: a [pivot], [byUnit], [targets],
+// [versus], or a type of the suite's own, built on [results.grid].
 type table interface {
 	markdown(results) (string, error)
 }
 
-// A pivot shows a query's medians, with their spread.
-type pivot struct {
-	query
-	// ours names a column. If it is set, a last column tells how many times
-	// better it is than the best of the others, or than peer if that is set.
-	ours, peer     string
-	higherIsBetter bool
-}
+// A pivot shows a query's medians.
+type pivot struct{ query }
 
 func (p pivot) markdown(rs results) (string, error) {
 	g, err := rs.grid(p.query)
@@ -34,43 +27,15 @@ func (p pivot) markdown(rs results) (string, error) {
 	for _, col := range g.cols {
 		head = append(head, col.String())
 	}
-	if p.ours != "" {
-		peer := "best other"
-		if p.peer != "" {
-			peer = p.label(p.peer)
-		}
-		if !slices.Contains(head, p.label(p.ours)) {
-			return "", fmt.Errorf("no column %q among %q", p.ours, head)
-		}
-		head = append(head, "Against "+peer)
-	}
 	lines := [][]string{head}
 	for _, row := range g.rows {
 		line := slices.Clone(row)
 		for _, col := range g.cols {
 			line = append(line, g.text(row, col))
 		}
-		if p.ours != "" {
-			line = append(line, p.advantage(g, row))
-		}
 		lines = append(lines, line)
 	}
 	return markdownTable(len(g.rowKeys), lines), nil
-}
-
-func (p pivot) advantage(g *grid, row heading) string {
-	ours, ok := g.at(row, heading{p.label(p.ours)})
-	peers := g.medians(row, func(col string) bool {
-		return col != p.label(p.ours) && (p.peer == "" || col == p.label(p.peer))
-	})
-	switch {
-	case !ok || len(peers) == 0:
-		return "–"
-	case p.higherIsBetter:
-		return formatRatio(ratio(ours.median, slices.Max(peers)))
-	default:
-		return formatRatio(ratio(slices.Min(peers), ours.median))
-	}
 }
 
 // byUnit shows a query that has no columns in several units, side by side.
@@ -104,27 +69,9 @@ func (u byUnit) markdown(rs results) (string, error) {
 
 func (g *grid) text(row, col heading) string {
 	if s, ok := g.at(row, col); ok {
-		return s.format(g.unit)
+		return formatValue(s.median, g.unit)
 	}
 	return "–"
-}
-
-// medians returns those of row's cells whose column is wanted.
-func (g *grid) medians(row heading, want func(col string) bool) (ms []float64) {
-	for _, col := range g.cols {
-		if s, ok := g.at(row, col); ok && want(col.String()) {
-			ms = append(ms, s.median)
-		}
-	}
-	return ms
-}
-
-// ratio is a/b, but 1 if both are zero.
-func ratio(a, b float64) float64 {
-	if a == b {
-		return 1
-	}
-	return a / b
 }
 
 // markdownTable lays out lines, of which the first is the head. Columns after
@@ -141,14 +88,6 @@ func markdownTable(textCols int, lines [][]string) string {
 		}
 	}
 	return b.String()
-}
-
-func (s stat) format(unit string) string {
-	text := formatValue(s.median, unit)
-	if s.spread > 0 && s.median != 0 {
-		text += fmt.Sprintf(" ±%.0f%%", 100*s.spread/math.Abs(s.median))
-	}
-	return text
 }
 
 // formatValue shows three digits of v, which is in a tidied unit. Times and
@@ -177,11 +116,4 @@ func threeDigits(v float64) string {
 		return strconv.FormatFloat(v, 'f', 0, 64)
 	}
 	return strconv.FormatFloat(v, 'g', 3, 64)
-}
-
-func formatRatio(r float64) string {
-	if math.IsInf(r, 1) {
-		return "∞"
-	}
-	return threeDigits(r) + "×"
 }

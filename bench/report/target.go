@@ -13,8 +13,9 @@ import (
 // targets is a table that says of each target whether it was met.
 type targets []target
 
-// A target holds our median to a goal, either beside the best of some peers or,
-// without a peer, as a figure in unit.
+// A target holds the median of our paired ratios to a peer to a goal or, without
+// a peer, the median of our figures in unit. With several peers it must hold
+// against each.
 type target struct {
 	work       string // the first column
 	filter     string // selects the benchmarks, ours and the peers'
@@ -39,23 +40,27 @@ const (
 	ceiling
 )
 
-// timesFaster wants the lowest peer's figure to be at least x times ours.
+// timesFaster wants the peer's figure to be at least x times ours.
 func timesFaster(x float64) goal { return goal{speedUpFloor, x} }
 
-// atLeast wants our figure to be at least x, or x times the highest peer's.
+// atLeast wants our figure to be at least x, or x times the peer's.
 func atLeast(x float64) goal { return goal{floor, x} }
 
-// atMost wants our figure to be at most x, or x times the lowest peer's.
+// atMost wants our figure to be at most x, or x times the peer's.
 func atMost(x float64) goal { return goal{ceiling, x} }
 
 func (ts targets) markdown(rs results) (string, error) {
 	lines := [][]string{{"Work", "Target", "Measured", "Result"}}
 	for _, t := range ts {
-		measured, result, err := t.judge(rs)
+		worst, of, err := t.worst(rs)
 		if err != nil {
 			return "", fmt.Errorf("%s: %w", t.work, err)
 		}
-		lines = append(lines, []string{t.work, t.describe(), measured, result})
+		measured := worst.text
+		if of > 1 {
+			measured += fmt.Sprintf("; worst of %d: %s", of, worst.name)
+		}
+		lines = append(lines, []string{t.work, t.describe(), measured, string(worst.verdict)})
 	}
 	return markdownTable(4, lines), nil
 }
@@ -70,7 +75,7 @@ func (t target) describe() string {
 	if t.peer == "" {
 		return words + formatValue(t.tidy(t.want.bound))
 	}
-	words += formatRatio(t.want.bound) + " "
+	words += threeDigits(t.want.bound) + "× "
 	if t.want.kind == speedUpFloor {
 		words += "as fast as "
 	}
@@ -81,74 +86,116 @@ func (t target) describe() string {
 	return words
 }
 
-func (t target) judge(rs results) (measured, result string, err error) {
-	cases, err := t.figures(rs)
-	if err != nil {
-		return "", "", err
+type verdict string
+
+const (
+	notMeasured verdict = "not measured"
+	missed      verdict = "**missed**"
+	noise       verdict = "within the noise"
+	met         verdict = "met"
+)
+
+var worstFirst = []verdict{notMeasured, missed, noise, met}
+
+// judge says met or missed only if the whole interval is on that side of bound.
+func (g goal) judge(s stat, bound float64) verdict {
+	worst, best := s.lo, s.hi
+	if g.kind == ceiling {
+		worst, best, bound = -s.hi, -s.lo, -bound
 	}
-	if len(cases) == 0 {
-		return "–", "not measured", nil
+	switch {
+	case worst >= bound:
+		return met
+	case best < bound:
+		return missed
 	}
-	byValue := func(a, b targetCase) int { return cmp.Compare(a.value, b.value) }
-	bound, unit := t.tidy(t.want.bound)
-	format := func(v float64) string { return formatValue(v, unit) }
-	if t.peer != "" {
-		bound, format = t.want.bound, formatRatio
-	}
-	worst := slices.MinFunc(cases, byValue)
-	met := worst.value >= bound
-	if t.want.kind == ceiling {
-		worst = slices.MaxFunc(cases, byValue)
-		met = worst.value <= bound
-	}
-	measured = format(worst.value)
-	if slices.ContainsFunc(cases, func(c targetCase) bool { return c.value != worst.value }) {
-		measured += fmt.Sprintf(" (worst of %d: %s)", len(cases), worst.name)
-	}
-	if !met {
-		return measured, "**missed**", nil
-	}
-	return measured, "met", nil
+	return noise
 }
 
-// A targetCase is the figure or ratio for one value of a target's projection.
-type targetCase struct {
-	name  string
-	value float64
+// An outcome is how one value of a target's projection fared against one peer.
+type outcome struct {
+	name, text string
+	median     float64
+	verdict    verdict
 }
 
-// figures returns nothing if the peer did not run, as an optional one may not.
-func (t target) figures(rs results) (cases []targetCase, err error) {
-	side := func(filter, cols string) (*grid, error) {
-		return rs.grid(query{filter: fmt.Sprintf("(%s) (%s)", cmp.Or(t.filter, "*"), cmp.Or(filter, "*")), rows: t.each, cols: cols, unit: t.unit})
+// worst returns the outcome with the worst verdict, and among those the worst
+// median, and how many cases it is the worst of: 1 if they all read the same.
+func (t target) worst(rs results) (worst outcome, of int, err error) {
+	all, err := t.outcomes(rs)
+	if len(all) == 0 {
+		return outcome{text: "–", verdict: notMeasured}, 0, err
 	}
-	ours, err := side(t.ours, "")
+	worst = slices.MinFunc(all, func(a, b outcome) int {
+		byMedian := cmp.Compare(a.median, b.median)
+		if t.want.kind == ceiling {
+			byMedian = -byMedian
+		}
+		return cmp.Or(slices.Index(worstFirst, a.verdict)-slices.Index(worstFirst, b.verdict), byMedian)
+	})
+	if !slices.ContainsFunc(all, func(o outcome) bool { return o.text != worst.text }) {
+		return worst, 1, nil
+	}
+	return worst, len(slices.CompactFunc(all, func(a, b outcome) bool { return a.name == b.name })), nil
+}
+
+// side returns our results, or the peers'.
+func (t target) side(rs results, filter, cols string) (*grid, error) {
+	return rs.grid(query{filter: fmt.Sprintf("(%s) (%s)", cmp.Or(t.filter, "*"), cmp.Or(filter, "*")), rows: t.each, cols: cols, unit: t.unit})
+}
+
+// outcomes returns nothing if the peer did not run, as Rayon does not without cargo.
+func (t target) outcomes(rs results) (all []outcome, err error) {
+	ours, err := t.side(rs, t.ours, "")
 	if err != nil {
 		return nil, err
 	}
-	var peers *grid
-	if t.peer != "" {
-		peers, err = side(t.peer, ".fullname")
-		if errors.As(err, new(errNoResults)) {
-			return nil, nil
-		} else if err != nil {
-			return nil, err
+	if t.peer == "" {
+		bound, unit := t.tidy(t.want.bound)
+		for _, row := range ours.rows {
+			s, _ := ours.at(row, nil)
+			if t.want == atMost(0) { // One lost request is a miss, and no noise.
+				s.median = slices.Max(s.rounds)
+				s.lo, s.hi = s.median, s.median
+			}
+			all = append(all, outcome{ours.describe(row), s.asFigure(unit), s.median, t.want.judge(s, bound)})
 		}
+		return all, nil
 	}
-	slack, _ := t.tidy(t.slack)
+	peers, err := t.side(rs, t.peer, ".fullname")
+	if errors.As(err, new(errNoResults)) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
 	for _, row := range ours.rows {
-		s, _ := ours.at(row, nil)
-		value := s.median
-		if peers != nil {
-			theirs := peers.medians(row, func(string) bool { return true })
-			if len(theirs) == 0 {
+		own, _ := ours.at(row, nil)
+		for _, col := range peers.cols {
+			theirs, ok := peers.at(row, col)
+			if !ok {
 				continue
 			}
-			value = t.want.against(max(value-slack, 0), theirs)
+			s, err := paired(own, theirs, t.ratio)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", col, err)
+			}
+			o := outcome{ours.describe(row), s.asRatio(), s.median, t.want.judge(s, t.want.bound)}
+			if len(s.rounds) < leastRounds {
+				o.verdict = notMeasured
+			}
+			all = append(all, o)
 		}
-		cases = append(cases, targetCase{ours.describe(row), value})
 	}
-	return cases, nil
+	return all, nil
+}
+
+// ratio returns what t's goal bounds, for one round.
+func (t target) ratio(ours, theirs float64) float64 {
+	slack, _ := t.tidy(t.slack)
+	if ours = max(ours-slack, 0); t.want.kind == speedUpFloor {
+		return ratio(theirs, ours)
+	}
+	return ratio(ours, theirs)
 }
 
 // describe names a row, with the key before each value that is only a number.
@@ -160,16 +207,4 @@ func (g *grid) describe(row heading) string {
 		}
 	}
 	return row.String()
-}
-
-// against returns the ratio that g bounds, to the peer that is hardest to beat.
-func (g goal) against(ours float64, peers []float64) float64 {
-	switch g.kind {
-	case speedUpFloor:
-		return ratio(slices.Min(peers), ours)
-	case floor:
-		return ratio(ours, slices.Max(peers))
-	default:
-		return ratio(ours, slices.Min(peers))
-	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/failsafe-go/failsafe-go/failsafehttp"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/bench/internal/turns"
 	"github.com/stride-go/stride/httplimit"
 )
 
@@ -93,17 +94,19 @@ func offer(b *testing.B, h http.Handler, l load) {
 // BenchmarkOverload offers a fixed rate to a backend that thrashes. A warm server
 // has first had half a second at half its capacity.
 func BenchmarkOverload(b *testing.B) {
-	for _, g := range guards {
-		for _, offered := range []int{capacity / 2, capacity, 2 * capacity, 4 * capacity} {
-			once(b, fmt.Sprintf("case=warm/offered=%d/impl=%s", offered, g.name), func(b *testing.B) {
+	for _, offered := range []int{capacity / 2, capacity, 4 * capacity} {
+		var contestants turns.Group
+		for _, g := range guards {
+			contestants.Add(fmt.Sprintf("case=warm/offered=%d/impl=%s", offered, g.name), once(func(b *testing.B) {
 				offer(b, g.wrap(b, thrashing(b)), load{Rate: offered, For: length, WarmRate: capacity / 2, WarmDuration: time.Second / 2})
-			})
+			}))
+			if g.name == "stride" && offered > capacity {
+				contestants.Add(fmt.Sprintf("case=cold/offered=%d/impl=%s", offered, g.name), once(func(b *testing.B) {
+					offer(b, g.wrap(b, thrashing(b)), load{Rate: offered, For: length})
+				}))
+			}
 		}
-	}
-	for _, g := range guards[:3] {
-		once(b, fmt.Sprintf("case=cold/offered=%d/impl=%s", 4*capacity, g.name), func(b *testing.B) {
-			offer(b, g.wrap(b, thrashing(b)), load{Rate: 4 * capacity, For: length})
-		})
+		contestants.Run(b)
 	}
 }
 
@@ -113,9 +116,9 @@ func BenchmarkBursts(b *testing.B) {
 	for _, backend := range []struct {
 		name string
 		http.Handler
-	}{{"wide", queueing(1000, 100*time.Millisecond)}, {"narrow", queueing(32, 5*time.Millisecond)}, {"mixed", mixed()}} {
-		for _, g := range guards[:3] {
-			once(b, fmt.Sprintf("case=%s/impl=%s", backend.name, g.name), func(b *testing.B) {
+	}{{"wide", queueing(1000, 100*time.Millisecond)}, {"mixed", mixed()}} {
+		for _, g := range turns.Order(guards[:3]) {
+			b.Run(fmt.Sprintf("case=%s/impl=%s", backend.name, g.name), once(func(b *testing.B) {
 				var refused int
 				var p99 time.Duration
 				for range 4 {
@@ -124,7 +127,7 @@ func BenchmarkBursts(b *testing.B) {
 				}
 				b.ReportMetric(float64(p99), "p99-ns")
 				b.ReportMetric(float64(refused), "refused")
-			})
+			}))
 		}
 	}
 }
@@ -136,7 +139,7 @@ func (nowhere) WriteHeader(int) {}
 // BenchmarkOverhead calls a handler that does nothing, with no network.
 func BenchmarkOverhead(b *testing.B) {
 	empty := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusOK) })
-	for _, g := range guards[:3] {
+	for _, g := range turns.Order(guards[:3]) {
 		b.Run("impl="+g.name, func(b *testing.B) {
 			h, r := g.wrap(b, empty), httptest.NewRequestWithContext(b.Context(), http.MethodGet, "/", nil)
 			var w http.ResponseWriter = nowhere{httptest.NewRecorder()}

@@ -205,15 +205,15 @@ func serveHTTP(b *testing.B, h http.Handler) string {
 	return ln.Addr().String()
 }
 
-// once runs a benchmark that is one run, whose metrics replace the time.
-func once(b *testing.B, name string, run func(*testing.B)) {
-	b.Run(name, func(b *testing.B) {
+// once makes a benchmark that is one run, whose metrics replace the time.
+func once(run func(*testing.B)) func(*testing.B) {
+	return func(b *testing.B) {
 		if b.N > 1 {
 			b.Fatal("run this with -benchtime=1x")
 		}
 		run(b)
 		b.ReportMetric(0, "ns/op")
-	})
+	}
 }
 
 // traced returns a self-sizing limiter, which is watched under -trace-limit.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/stride-go/stride/bench/internal/turns"
 	"github.com/stride-go/stride/serve"
 )
 
@@ -92,25 +93,25 @@ func BenchmarkShort(b *testing.B) {
 	fast := func() *fasthttp.Server {
 		return &fasthttp.Server{Handler: func(c *fasthttp.RequestCtx) { c.SetBodyString("ok") }}
 	}
-	for _, loop := range loops {
-		once(b, "case=raw/impl="+loop.name, func(b *testing.B) {
+	for _, loop := range turns.Order(loops) {
+		b.Run("case=raw/impl="+loop.name, once(func(b *testing.B) {
 			ln := listen(b)
 			loop.start(b, ln, 0, answerOnce)
 			wrk(b, ln)
-		})
+		}))
 	}
-	for _, loop := range loops {
-		once(b, "case=http/impl="+loop.name, func(b *testing.B) {
-			ln, s := listen(b), fast()
-			loop.start(b, ln, 0, func(_ context.Context, conn net.Conn) error { return s.ServeConn(conn) })
-			wrk(b, ln)
-		})
-	}
-	once(b, "case=http/impl=fasthttp", func(b *testing.B) {
+	var g turns.Group
+	g.Add("case=http/impl=serve", once(func(b *testing.B) {
+		ln, s := listen(b), fast()
+		pooled(b, ln, 0, func(_ context.Context, conn net.Conn) error { return s.ServeConn(conn) })
+		wrk(b, ln)
+	}))
+	g.Add("case=http/impl=fasthttp", once(func(b *testing.B) {
 		ln, s := listen(b), fast()
 		go func() { _ = s.Serve(ln) }()
 		wrk(b, ln)
-	})
+	}))
+	g.Run(b)
 }
 
 func memory() float64 {
@@ -128,7 +129,7 @@ func BenchmarkIdle(b *testing.B) {
 	const maxConns = 2000
 	for _, clients := range []int{maxConns, 2 * maxConns} {
 		for _, loop := range loops {
-			once(b, fmt.Sprintf("clients=%d/impl=%s", clients, loop.name), func(b *testing.B) {
+			b.Run(fmt.Sprintf("clients=%d/impl=%s", clients, loop.name), once(func(b *testing.B) {
 				ln, before := listen(b), memory()
 				loop.start(b, ln, maxConns, func(_ context.Context, conn net.Conn) error {
 					_, err := io.CopyBuffer(struct{ io.Writer }{conn}, struct{ io.Reader }{conn}, make([]byte, 4096))
@@ -138,7 +139,7 @@ func BenchmarkIdle(b *testing.B) {
 				time.Sleep(time.Second)
 				b.ReportMetric(memory()-before, "held-B")
 				b.ReportMetric(float64(finish().OK), "served")
-			})
+			}))
 		}
 	}
 }
@@ -169,7 +170,7 @@ func keepAlive(begun *atomic.Int64) handler {
 // BenchmarkShutdown has 200 servers take over one socket in turn, under load. A
 // request is cut if a handler began it and no client got the answer.
 func BenchmarkShutdown(b *testing.B) {
-	once(b, "times=200", func(b *testing.B) {
+	b.Run("times=200", once(func(b *testing.B) {
 		ln := listen(b)
 		socket, err := ln.(*net.TCPListener).File()
 		check(b, err)
@@ -194,5 +195,5 @@ func BenchmarkShutdown(b *testing.B) {
 		b.ReportMetric(float64(int(begun.Load())-answered), "cut")
 		b.ReportMetric(float64(runtime.NumGoroutine()-goroutines), "goroutines")
 		b.ReportMetric(float64(descriptors(b)-open), "descriptors")
-	})
+	}))
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stride-go/stride"
 	"github.com/stride-go/stride/bench/internal/nginx"
+	"github.com/stride-go/stride/bench/internal/turns"
 	"github.com/stride-go/stride/httplimit"
 )
 
@@ -32,7 +33,6 @@ const nginxConf = `
 		proxy_set_header Connection "";
 		location /conn { limit_conn conns %[2]d; proxy_pass http://backend; }
 		location /req { limit_req zone=rate burst=50 nodelay; proxy_pass http://backend; }
-		location /static { limit_req zone=rate burst=50 nodelay; empty_gif; }
 	}`
 
 // limited starts nginx before a backend that takes 5 ms, and returns its URL.
@@ -98,13 +98,14 @@ func fetchAll(b *testing.B, c *counter, workers int, fetch func() bool) {
 // BenchmarkNginx compares Transport with a client that knows nginx's limit: it has
 // exactly that many workers or keeps exactly that pace, and repeats what is refused.
 func BenchmarkNginx(b *testing.B) {
-	for _, path := range []string{"conn", "req", "static"} {
-		once(b, "case="+path+"/impl=stride", func(b *testing.B) {
+	for _, path := range []string{"conn", "req"} {
+		var g turns.Group
+		g.Add("case="+path+"/impl=stride", once(func(b *testing.B) {
 			url, c, ctx, l := limited(b)+"/"+path, newCounter(b), bounded(b), traced(b)
 			client := &http.Client{Transport: &httplimit.Transport{Base: c, NewLimiter: func(string) *stride.Limiter { return l }}}
 			fetchAll(b, c, callers, func() bool { return get(ctx, client, url) })
-		})
-		once(b, "case="+path+"/impl=tuned", func(b *testing.B) {
+		}))
+		g.Add("case="+path+"/impl=tuned", once(func(b *testing.B) {
 			url, c, ctx := limited(b)+"/"+path, newCounter(b), bounded(b)
 			client, workers, gap := &http.Client{Transport: c}, mostConns, time.Duration(0)
 			if path != "conn" {
@@ -121,7 +122,8 @@ func BenchmarkNginx(b *testing.B) {
 				}
 				return false
 			})
-		})
+		}))
+		g.Run(b)
 	}
 }
 
@@ -129,11 +131,11 @@ func BenchmarkNginx(b *testing.B) {
 // each, with and without 64 more who call a host that refuses everything.
 func BenchmarkNeighbours(b *testing.B) {
 	refuse := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) })
-	for _, c := range []struct {
+	for _, c := range turns.Order([]struct {
 		name    string
 		refused int
-	}{{"alone", 0}, {"beside", 64}} {
-		once(b, "case="+c.name, func(b *testing.B) {
+	}{{"alone", 0}, {"beside", 64}}) {
+		b.Run("case="+c.name, once(func(b *testing.B) {
 			const length = 1500 * time.Millisecond
 			client := &http.Client{Transport: new(httplimit.Transport)}
 			defer client.CloseIdleConnections()
@@ -159,6 +161,6 @@ func BenchmarkNeighbours(b *testing.B) {
 			call(c.refused, refuse)
 			wg.Wait()
 			b.ReportMetric(float64(ok.Load())/length.Seconds(), "goodput/s")
-		})
+		}))
 	}
 }

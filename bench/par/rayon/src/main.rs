@@ -1,6 +1,6 @@
 //! Times Rayon on the work of the Go benchmarks in the folder above, which run it.
 //!
-//! Usage: rayon-peer sum|map|sort|sortfunc LENGTH. It prints nanoseconds per call.
+//! Usage: rayon-peer sum|map|sort|sortfunc|sortby|strings LENGTH. It prints nanoseconds per call.
 
 use rayon::prelude::*;
 use std::hint::black_box;
@@ -40,9 +40,9 @@ fn time_reading<R>(input: &[i64], call: impl Fn(&[i64]) -> R) -> f64 {
 }
 
 /// Short inputs are sorted many at a time, all different, as in the Go benchmarks.
-fn time_sorting(n: usize, sort: impl Fn(&mut [i64])) -> f64 {
+fn time_sorting<T: Copy>(n: usize, element: impl Fn(i64) -> T, sort: impl Fn(&mut [T])) -> f64 {
     let calls = (100_000 / n).max(1);
-    let input = keys(n * calls);
+    let input: Vec<T> = keys(n * calls).into_iter().map(element).collect();
     let mut work = input.clone();
     mean(calls, || {
         work.copy_from_slice(&input);
@@ -56,10 +56,15 @@ fn keys(n: usize) -> Vec<i64> {
     (0..n as i64).map(mix).collect()
 }
 
+/// A &str is laid out as a Go string is, and moves as cheaply.
+fn hex(x: i64) -> &'static str {
+    Box::leak(format!("{x:016x}").into_boxed_str())
+}
+
 fn main() {
     let args: Vec<String> = std::env::args().collect();
     let [_, work, length] = &args[..] else {
-        panic!("usage: rayon-peer sum|map|sort|sortfunc LENGTH");
+        panic!("usage: rayon-peer sum|map|sort|sortfunc|sortby|strings LENGTH");
     };
     let n: usize = length.parse().expect("LENGTH must be a number");
     rayon::broadcast(|_| ()); // Start the threads before the clock.
@@ -68,8 +73,10 @@ fn main() {
         "map" => time_reading(&keys(n), |s| {
             s.par_iter().map(|&x| mix(x)).collect::<Vec<_>>()
         }),
-        "sort" => time_sorting(n, |s| s.par_sort_unstable()),
-        "sortfunc" => time_sorting(n, |s| s.par_sort_unstable_by(|a, b| a.cmp(b))),
+        "sort" => time_sorting(n, |x| x, |s| s.par_sort_unstable()),
+        "sortfunc" => time_sorting(n, |x| x, |s| s.par_sort_unstable_by(|a, b| a.cmp(b))),
+        "sortby" => time_sorting(n, |x| [x; 4], |s| s.par_sort_unstable_by_key(|r| r[0])),
+        "strings" => time_sorting(n, hex, |s| s.par_sort_unstable()),
         _ => panic!("unknown work {work:?}"),
     };
     println!("{nanos}");
