@@ -3,6 +3,7 @@
 package par_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,6 +13,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/stride-go/stride/bench/internal/turns"
 )
 
 // mix is a few nanoseconds of work, and turns indices into random keys.
@@ -33,20 +36,46 @@ func generate[E any](n int, at func(i int) E) []E {
 
 func keys(n int) []int64 { return generate(n, func(i int) int64 { return mix(int64(i)) }) }
 
-// impl times call as the contestant of that name, after one call to warm up.
-func impl(b *testing.B, name string, call func()) {
-	b.Run("impl="+name, func(b *testing.B) {
+// A contestant is one way to do a case's work. Each is measured alike, here and
+// in ./rayon: it warms up, runs for -benchtime, and reports its mean time for a call.
+type contestant struct {
+	name string
+	run  func(*testing.B)
+}
+
+// compete runs the contestants one after another, in this round's order.
+func compete(b *testing.B, contestants ...contestant) {
+	for _, c := range turns.Order(contestants) {
+		b.Run("impl="+c.name, c.run)
+	}
+}
+
+// warmUpTime lets threads wake, and the allocator settle on the memory that it reuses.
+const warmUpTime = 10 * time.Millisecond
+
+// warmUp calls call for warmUpTime, and at least once.
+func warmUp(call func()) {
+	start := time.Now()
+	for call(); time.Since(start) < warmUpTime; {
 		call()
+	}
+}
+
+// impl times call.
+func impl(name string, call func()) contestant {
+	return contestant{name, func(b *testing.B) {
+		warmUp(call)
 		for b.Loop() {
 			call()
 		}
-	})
+	}}
 }
 
 // prepared times call, which does the work so many times, but not the prepare
 // before it. Stopping b's timer instead would stop the world each time.
-func prepared(b *testing.B, name string, times int, prepare, call func()) {
-	b.Run("impl="+name, func(b *testing.B) {
+func prepared(name string, times int, prepare, call func()) contestant {
+	return contestant{name, func(b *testing.B) {
+		warmUp(func() { prepare(); call() })
 		var total time.Duration
 		for b.Loop() {
 			prepare()
@@ -55,7 +84,7 @@ func prepared(b *testing.B, name string, times int, prepare, call func()) {
 			total += time.Since(start)
 		}
 		b.ReportMetric(float64(total)/float64(b.N*times), "ns/op")
-	})
+	}}
 }
 
 // byHand is the usual split: a goroutine and an equal range for each processor.
@@ -76,17 +105,20 @@ var buildRayon = sync.OnceValue(func() error {
 
 // rayon reports the time that the program in ./rayon measures for the same work,
 // on as many threads.
-func rayon(b *testing.B, work string, n int) {
-	b.Run("impl=rayon", func(b *testing.B) {
+func rayon(work string, n int) contestant {
+	return contestant{"rayon", func(b *testing.B) {
 		if _, err := exec.LookPath("cargo"); err != nil {
 			b.Skip(err)
 		}
 		if err := buildRayon(); err != nil {
 			b.Fatal("cargo build: ", err)
 		}
+		// The program runs for all of -benchtime, so b.Loop starts it only once. If
+		// -benchtime is a count, the length is 0, and each start times one batch.
+		length, _ := time.ParseDuration(flag.Lookup("test.benchtime").Value.String())
 		var total float64
 		for b.Loop() {
-			cmd := exec.Command("rayon/target/release/rayon-peer", work, strconv.Itoa(n))
+			cmd := exec.Command("rayon/target/release/rayon-peer", work, strconv.Itoa(n), fmt.Sprint(warmUpTime.Nanoseconds()), fmt.Sprint(length.Nanoseconds()))
 			cmd.Env = append(cmd.Environ(), fmt.Sprint("RAYON_NUM_THREADS=", runtime.GOMAXPROCS(0)))
 			cmd.Stderr = os.Stderr
 			out, err := cmd.Output()
@@ -100,7 +132,7 @@ func rayon(b *testing.B, work string, n int) {
 			total += nanos
 		}
 		b.ReportMetric(total/float64(b.N), "ns/op")
-	})
+	}}
 }
 
 func bySize(b *testing.B, sizes []int, run func(b *testing.B, n int)) {

@@ -29,19 +29,21 @@ func sumLoop(s []int64) (total int64) {
 func BenchmarkSum(b *testing.B) {
 	bySize(b, []int{10, 100, 1000, 10_000, 50_000, 300_000, 1_000_000, 10_000_000}, func(b *testing.B, n int) {
 		s := keys(n)
-		impl(b, "par", func() { sink = par.Sum(s) })
-		impl(b, "loop", func() { sink = sumLoop(s) })
-		impl(b, "hand", func() {
-			var total atomic.Int64
-			byHand(n, func(_, lo, hi int) { total.Add(sumLoop(s[lo:hi])) })
-			sink = total.Load()
-		})
-		// conc has no reduction, so it maps over one part for each processor.
-		impl(b, "conc", func() {
-			parts := slices.Collect(slices.Chunk(s, n/runtime.GOMAXPROCS(0)))
-			sink = sumLoop(iter.Map(parts, func(part *[]int64) int64 { return sumLoop(*part) }))
-		})
-		rayon(b, "sum", n)
+		compete(b,
+			impl("par", func() { sink = par.Sum(s) }),
+			impl("loop", func() { sink = sumLoop(s) }),
+			impl("hand", func() {
+				var total atomic.Int64
+				byHand(n, func(_, lo, hi int) { total.Add(sumLoop(s[lo:hi])) })
+				sink = total.Load()
+			}),
+			// conc has no reduction, so it maps over one part for each processor.
+			impl("conc", func() {
+				parts := slices.Collect(slices.Chunk(s, n/runtime.GOMAXPROCS(0)))
+				sink = sumLoop(iter.Map(parts, func(part *[]int64) int64 { return sumLoop(*part) }))
+			}),
+			rayon("sum", n),
+		)
 	})
 }
 
@@ -85,17 +87,35 @@ func BenchmarkMap(b *testing.B) {
 		for range min(100_000_000/n, 10_000) / 2 {
 			sliceSink = slices.Clone(s)
 		}
-		impl(b, "par", func() { sliceSink = par.Map(s, mix) })
-		impl(b, "loop", func() { sliceSink = mapLoop(make([]int64, n), s, mix) })
-		impl(b, "hand", func() {
-			out := make([]int64, n)
-			byHand(n, func(_, lo, hi int) { mapLoop(out[lo:hi], s[lo:hi], mix) })
-			sliceSink = out
-		})
-		impl(b, "conc", func() { sliceSink = iter.Map(s, func(x *int64) int64 { return mix(*x) }) })
-		rayon(b, "map", n)
+		compete(b,
+			impl("par", func() { sliceSink = par.Map(s, mix) }),
+			impl("loop", func() { sliceSink = mapLoop(make([]int64, n), s, mix) }),
+			impl("hand", func() {
+				out := make([]int64, n)
+				byHand(n, func(_, lo, hi int) { mapLoop(out[lo:hi], s[lo:hi], mix) })
+				sliceSink = out
+			}),
+			impl("conc", func() { sliceSink = iter.Map(s, func(x *int64) int64 { return mix(*x) }) }),
+			rayon("map", n),
+		)
 		sliceSink = nil
 	})
+}
+
+// BenchmarkMapUneven has 40 items of about 1 ms side by side among 200,000 cheap ones.
+func BenchmarkMapUneven(b *testing.B) {
+	const n, first, costly = 200_000, 123_456, 40
+	s, steps := generate(n, func(i int) int64 { return int64(i) }), int(stepsIn(time.Millisecond))
+	fn := func(i int64) int64 {
+		if first <= i && i < first+costly {
+			return spin(steps)
+		}
+		return mix(i)
+	}
+	compete(b,
+		impl("par", func() { sliceSink = par.Map(s, fn) }),
+		impl("loop", func() { sliceSink = mapLoop(make([]int64, n), s, fn) }),
+	)
 }
 
 // BenchmarkCheap gives each call the cheapest of functions, where its own cost shows most.
@@ -106,10 +126,7 @@ func BenchmarkCheap(b *testing.B) {
 	bySize(b, []int{10, 100, 1000, 10_000, 100_000, 1_000_000}, func(b *testing.B, n int) {
 		s := keys(n)
 		pair := func(name string, ours, loop func()) {
-			b.Run("call="+name, func(b *testing.B) {
-				impl(b, "par", ours)
-				impl(b, "loop", loop)
-			})
+			b.Run("call="+name, func(b *testing.B) { compete(b, impl("par", ours), impl("loop", loop)) })
 		}
 		work := slices.Clone(s)
 		body := func(lo, hi int) {
@@ -164,24 +181,25 @@ func BenchmarkFor(b *testing.B) {
 			b.Run(fmt.Sprintf("work=%v/shape=%s", total, shape.name), func(b *testing.B) {
 				n, all := shape.n, stepsIn(total)
 				costs := generate(n, func(i int) int { return int(all * shape.share(float64(i), float64(n))) })
-				steps, out := costs, make([]int64, n)
+				steps, free, out := costs, make([]int, n), make([]int64, n)
 				body := func(lo, hi int) {
 					for i := lo; i < hi; i++ {
 						out[i] = spin(steps[i])
 					}
 				}
-				impl(b, "par", func() { par.For(n, body) })
-				impl(b, "loop", func() { forLoop(n, body) })
-				// A short call makes par forget that this body was slow.
-				free := make([]int, n)
-				prepared(b, "par-first-call", 1, func() {
-					steps = free
-					par.For(n, body)
-					par.For(n, body)
-					steps = costs
-				}, func() { par.For(n, body) })
-				impl(b, "hand", func() { byHand(n, func(_, lo, hi int) { body(lo, hi) }) })
-				impl(b, "conc", func() { iter.ForEachIdx(costs, func(i int, _ *int) { body(i, i+1) }) })
+				compete(b,
+					impl("par", func() { par.For(n, body) }),
+					impl("loop", func() { forLoop(n, body) }),
+					// A short call makes par forget that this body was slow.
+					prepared("par-first-call", 1, func() {
+						steps = free
+						par.For(n, body)
+						par.For(n, body)
+						steps = costs
+					}, func() { par.For(n, body) }),
+					impl("hand", func() { byHand(n, func(_, lo, hi int) { body(lo, hi) }) }),
+					impl("conc", func() { iter.ForEachIdx(costs, func(i int, _ *int) { body(i, i+1) }) }),
+				)
 			})
 		}
 	}

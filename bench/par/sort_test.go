@@ -23,8 +23,8 @@ func newSortInput[E any](n int, at func(i, n int) E) sortInput[E] {
 	return sortInput[E]{n, all, slices.Clone(all)}
 }
 
-func (in sortInput[E]) impl(b *testing.B, name string, sort func([]E)) {
-	prepared(b, name, len(in.all)/in.n, func() { copy(in.work, in.all) }, func() {
+func (in sortInput[E]) impl(name string, sort func([]E)) contestant {
+	return prepared(name, len(in.all)/in.n, func() { copy(in.work, in.all) }, func() {
 		for part := range slices.Chunk(in.work, in.n) {
 			sort(part)
 		}
@@ -56,21 +56,22 @@ func sortByHand(s []int64) {
 func BenchmarkSort(b *testing.B) {
 	bySize(b, []int{10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000}, func(b *testing.B, n int) {
 		in := newSortInput(n, randomKey)
-		in.impl(b, "par", par.Sort)
-		in.impl(b, "slices", slices.Sort)
+		all := []contestant{in.impl("par", par.Sort), in.impl("slices", slices.Sort), rayon("sort", n)}
 		if runtime.GOMAXPROCS(0) > 1 {
-			in.impl(b, "hand", sortByHand)
+			all = append(all, in.impl("hand", sortByHand))
 		}
-		rayon(b, "sort", n)
+		compete(b, all...)
 	})
 }
 
 func BenchmarkSortFunc(b *testing.B) {
 	bySize(b, []int{10, 100, 1000, 10_000, 100_000, 1_000_000}, func(b *testing.B, n int) {
 		in := newSortInput(n, randomKey)
-		in.impl(b, "par", func(s []int64) { par.SortFunc(s, cmp.Compare) })
-		in.impl(b, "slices", func(s []int64) { slices.SortFunc(s, cmp.Compare) })
-		rayon(b, "sortfunc", n)
+		compete(b,
+			in.impl("par", func(s []int64) { par.SortFunc(s, cmp.Compare) }),
+			in.impl("slices", func(s []int64) { slices.SortFunc(s, cmp.Compare) }),
+			rayon("sortfunc", n),
+		)
 	})
 }
 
@@ -110,8 +111,10 @@ func sortKeys[E cmp.Ordered](b *testing.B, name string, at func(i, n int) E) {
 	b.Run("keys="+name, func(b *testing.B) {
 		bySize(b, shapeSizes, func(b *testing.B, n int) {
 			in := newSortInput(n, at)
-			in.impl(b, "par", par.Sort)
-			in.impl(b, "slices", slices.Sort)
+			compete(b,
+				in.impl("par", par.Sort),
+				in.impl("slices", slices.Sort),
+			)
 		})
 	})
 }
@@ -136,13 +139,17 @@ func BenchmarkSortFuncKeys(b *testing.B) {
 				in := newSortInput(n, shape.at)
 				if shape.name != "random" { // which is BenchmarkSortFunc
 					b.Run("call=SortFunc", func(b *testing.B) {
-						in.impl(b, "par", func(s []int64) { par.SortFunc(s, cmp.Compare) })
-						in.impl(b, "slices", func(s []int64) { slices.SortFunc(s, cmp.Compare) })
+						compete(b,
+							in.impl("par", func(s []int64) { par.SortFunc(s, cmp.Compare) }),
+							in.impl("slices", func(s []int64) { slices.SortFunc(s, cmp.Compare) }),
+						)
 					})
 				}
 				b.Run("call=SortStableFunc", func(b *testing.B) {
-					in.impl(b, "par", func(s []int64) { par.SortStableFunc(s, cmp.Compare) })
-					in.impl(b, "slices", func(s []int64) { slices.SortStableFunc(s, cmp.Compare) })
+					compete(b,
+						in.impl("par", func(s []int64) { par.SortStableFunc(s, cmp.Compare) }),
+						in.impl("slices", func(s []int64) { slices.SortStableFunc(s, cmp.Compare) }),
+					)
 				})
 			})
 		})

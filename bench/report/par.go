@@ -12,9 +12,9 @@ func init() {
 	register(suite{
 		name: "par", rounds: 12,
 		commands: []command{
-			on("2", "-test.skip=^BenchmarkFor$|"+unpublished),
-			// For's calls take milliseconds, so a sample needs longer.
-			on("2", "-test.bench=^BenchmarkFor$/work=5ms//(par|loop)", "-test.benchtime=50ms"),
+			on("2", "-test.skip=^Benchmark(For|MapUneven)$|"+unpublished),
+			// These calls take milliseconds, so a sample needs longer.
+			on("2", "-test.bench=^BenchmarkFor$/work=5ms//(par|loop)|MapUneven", "-test.benchtime=50ms"),
 			on("1", "-test.bench=^Benchmark(Cheap|SortKeys)$").every(2),
 		},
 		tables: map[string]table{
@@ -55,6 +55,7 @@ func parTargets() targets {
 		noSlower("Any loop, any size", ".name:(Cheap OR Map OR Sum)", ".name,/call", loop, "the loop's time"),
 		faster("`For`, 5 ms of work, even or uneven", ".name:For", "/shape", loop, "the loop", 1.8),
 		first,
+		faster("`Map`, 40 adjacent items of 1 ms among 200,000", ".name:MapUneven", "", loop, "the loop", 1.8),
 		faster("`Sum` of 50,000", ".name:Sum /n:50000", "", loop, "the loop", 5),
 		faster("`Sum` of 10M", ".name:Sum /n:10000000", "", loop, "the loop", 1.5),
 		faster("`Sum` of 1M", ".name:Sum /n:1000000", "", rayon, "Rayon", 1),

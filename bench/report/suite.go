@@ -60,6 +60,7 @@ func (s suite) resultsPath(root string) string {
 }
 
 // run measures, and replaces the saved results only if every command succeeds.
+// Until then the finished rounds are in SUITE.txt.partial, which a failure leaves.
 func (s suite) run(root string, progress io.Writer) error {
 	dir, err := os.MkdirTemp("", "report")
 	if err != nil {
@@ -79,6 +80,7 @@ func (s suite) run(root string, progress io.Writer) error {
 		}
 	}
 	var out bytes.Buffer
+	partial := s.resultsPath(root) + ".partial"
 	both := io.MultiWriter(&out, progress)
 	fmt.Fprintf(&out, "go: %s\ncores: %d\ngoos: %s\ngoarch: %s\n", runtime.Version(), runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
 	for round := range max(s.rounds, 1) {
@@ -95,8 +97,11 @@ func (s suite) run(root string, progress io.Writer) error {
 				return fmt.Errorf("%s %s: %w", c.pkg, strings.Join(c.flags, " "), err)
 			}
 		}
+		if err := writeFile(partial, out.Bytes()); err != nil {
+			return err
+		}
 	}
-	return writeFile(s.resultsPath(root), out.Bytes())
+	return os.Rename(partial, s.resultsPath(root))
 }
 
 // render rewrites the suite's tables and charts from its saved results.
