@@ -88,6 +88,21 @@ func ExampleSort() {
 	// Output: [NaN -Inf -1 2.5]
 }
 
+func ExampleSortBy() {
+	type city struct {
+		name   string
+		people int
+	}
+	s := []city{{"Lyon", 520_000}, {"Bern", 135_000}, {"Lisbon", 550_000}}
+	par.SortBy(s, func(c city) string { return c.name })
+	fmt.Println(s)
+	par.SortBy(s, func(c city) int { return -c.people }) // the largest first
+	fmt.Println(s)
+	// Output:
+	// [{Bern 135000} {Lisbon 550000} {Lyon 520000}]
+	// [{Lisbon 550000} {Lyon 520000} {Bern 135000}]
+}
+
 func ExampleSortFunc() {
 	s := []int{2, 9, 4}
 	par.SortFunc(s, func(a, b int) int { return cmp.Compare(b, a) })

@@ -209,6 +209,7 @@ var calls = map[string]func(s []int, hook func()){
 		Reduce(s, func([]int) int { hook(); return 0 }, func(int, int) int { hook(); return 0 })
 	},
 	"Scan":           func(s []int, hook func()) { Scan(append(s, 0), func(int, int) int { hook(); return 0 }) },
+	"SortBy":         func(s []int, hook func()) { SortBy(s, func(x int) int { hook(); return x }) },
 	"SortFunc":       func(s []int, hook func()) { SortFunc(append(s, 0), func(a, b int) int { hook(); return a - b }) },
 	"SortStableFunc": func(s []int, hook func()) { SortStableFunc(append(s, 0), func(a, b int) int { hook(); return a - b }) },
 }
@@ -317,6 +318,7 @@ func TestANilFunctionIsNamed(t *testing.T) {
 		"fold in Reduce":        func() { Reduce(none, nil, func(a, _ int) int { return a }) },
 		"merge in Reduce":       func() { Reduce(none, Sum, nil) },
 		"op in Scan":            func() { Scan(none, nil) },
+		"key in SortBy":         func() { SortBy[[]int, int, int](none, nil) },
 		"cmp in SortFunc":       func() { SortFunc(none, nil) },
 		"cmp in SortStableFunc": func() { SortStableFunc(none, nil) },
 	} {

@@ -25,21 +25,27 @@ const (
 	batchesPerProc = 32
 )
 
+// ordinal turns the bits of a float into an integer of the same order, with NaNs
+// at both ends. It flips the sign of a positive number, and every bit of a negative one.
+func ordinal[U uint32 | uint64](x U) U {
+	top := 8*unsafe.Sizeof(x) - 1
+	return x ^ (-(x >> top) | 1<<top)
+}
+
 // sortFloats sorts floats as unsigned integers U of the same size.
 func sortFloats[F float, U uint32 | uint64](s []F) {
 	keys := view[U](s)
-	// Flipping the sign of a positive number, and every bit of a negative one,
-	// gives keys in order, with NaNs at both ends. Adding the number of positive
-	// NaNs wraps those round to the front. Both steps can be undone.
+	// Adding the number of positive NaNs wraps their ordinals round to the front.
+	// Both steps can be undone.
 	top := 8*unsafe.Sizeof(keys[0]) - 1
 	nans := U(1<<23 - 1)
 	if top == 63 {
 		nans = ^U(0) >> 12
 	}
 	pass(len(keys), func(lo, hi int) {
-		part, top := keys[lo:hi], 8*unsafe.Sizeof(keys[0])-1
+		part := keys[lo:hi]
 		for i, x := range part {
-			part[i] = x ^ (-(x >> top) | 1<<top) + nans
+			part[i] = ordinal(x) + nans
 		}
 	})
 	radixSort(keys)
@@ -94,10 +100,10 @@ func (r *pagedSort[E]) sort(lo, hi int) {
 		r.withCacheSort(func(c *cacheSort[E]) { c.sort(s) })
 		return
 	}
-	if sortRepetitive(s, func(rest []E) { r.sort(lo, lo+len(rest)) }) {
+	if sortedPrefix(s) == len(s) || sortRepetitive(s, func(rest []E) { r.sort(lo, lo+len(rest)) }) {
 		return
 	}
-	least, width := r.extent(s)
+	least, width := sharedExtent(s)
 	if width == 0 {
 		return
 	}
@@ -133,8 +139,8 @@ func (r *pagedSort[E]) sort(lo, hi int) {
 	spread(len(large), func(i int) { r.sort(lo+starts[large[i]], lo+starts[large[i]+1]) })
 }
 
-// extent returns the least key of s and the number of bits in its range.
-func (r *pagedSort[E]) extent(s []E) (least E, width int) {
+// sharedExtent is extent, on parts of s side by side.
+func sharedExtent[E integer](s []E) (least E, width int) {
 	ends := make([]E, 2*blocks(len(s), passBlock))
 	pass(len(s), func(lo, hi int) {
 		i := 2 * (lo / passBlock)

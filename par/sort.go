@@ -17,7 +17,7 @@ func Sort[S ~[]E, E cmp.Ordered](s S) {
 	}
 	switch reflect.TypeFor[E]().Kind() {
 	case reflect.String:
-		sortByComparison(view[string](s), strings.Compare, slices.Sort)
+		sortStrings(view[string](s))
 	case reflect.Float32:
 		sortNumbers(view[float32](s), sortFloats[float32, uint32])
 	case reflect.Float64:
@@ -45,6 +45,16 @@ func Sort[S ~[]E, E cmp.Ordered](s S) {
 	default:
 		sortIntegers[uintptr](s)
 	}
+}
+
+// sortStrings compares where that takes only a few rounds: when s is nearly in
+// order, either way round, or has few different values.
+func sortStrings(s []string) {
+	if rises, falls := trend(s, strings.Compare); min(rises, falls) <= 1 || rises+falls < trendSamples*7/8 {
+		sortByComparison(s, strings.Compare, slices.Sort)
+		return
+	}
+	permute(s, sortedStringTags(s))
 }
 
 func sortIntegers[I integer, E any](s []E) { sortNumbers(view[I](s), radixSort[I]) }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"strconv"
 	"testing"
@@ -143,17 +142,21 @@ func TestSortPutsNaNsFirstAndKeepsTheirBits(t *testing.T) {
 	}
 }
 
-// FuzzSort lays the input over a shape, so that a short input reaches the long paths.
+// overlaid lays a fuzzer's input over n keys, so that a short input reaches the long paths.
+func (sh shape) overlaid(raw []byte, n int) []int64 {
+	keys := sh.keys(n, uint64(n))
+	for _, x := range elements[int64](raw, 0) {
+		keys[uint64(x)*golden>>32%uint64(n)] = x
+	}
+	return keys
+}
+
 func FuzzSort(f *testing.F) {
 	f.Add([]byte("a stray or two..."), uint32(700), uint8(1), uint8(1))
 	f.Add(randomBytes(1, 400), uint32(minPaged), uint8(17), uint8(0))
 	f.Fuzz(func(t *testing.T, raw []byte, n uint32, shape, kind uint8) {
 		sh := shapes[int(shape)%len(shapes)]
-		keys := sh.keys(int(n%150_000)+1, uint64(n))
-		for _, x := range elements[int64](raw, 0) {
-			keys[uint64(x)*golden>>32%uint64(len(keys))] = x
-		}
-		sortsByType[int(kind)%len(sortsByType)](t, sh.name, keys)
+		sortsByType[int(kind)%len(sortsByType)](t, sh.name, sh.overlaid(raw, int(n%150_000)+1))
 	})
 }
 
@@ -172,11 +175,7 @@ func TestSortsAllocateAboutOneCopy(t *testing.T) {
 		{"jittered", func(s []int64) { SortStableFunc(s, cmp.Compare) }, 1.1},
 	} {
 		s := shapes[slices.IndexFunc(shapes, func(sh shape) bool { return sh.name == c.shape })].keys(n, 4)
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		c.sort(s)
-		runtime.ReadMemStats(&after)
-		if copies := float64(after.TotalAlloc-before.TotalAlloc) / (8 * n); copies > c.copies {
+		if copies := allocated(func() { c.sort(s) }) / (8 * n); copies > c.copies {
 			t.Errorf("%s: allocated %.2f copies, want at most %v", c.shape, copies, c.copies)
 		}
 	}

@@ -60,6 +60,15 @@ func eventually(cond func() bool) bool {
 	return true
 }
 
+// allocated is how many bytes the process allocates while fn runs.
+func allocated(fn func()) float64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	fn()
+	runtime.ReadMemStats(&after)
+	return float64(after.TotalAlloc - before.TotalAlloc)
+}
+
 // outcome runs fn on a goroutine of its own, and tells how it ended.
 func outcome(fn func()) (panicked any, exited bool) {
 	done := make(chan struct{})

@@ -1,0 +1,73 @@
+package par
+
+import "unsafe"
+
+const (
+	// minSharedPermute is the size in bytes from which elements and tags are
+	// unlikely to be in a near cache.
+	minSharedPermute = 1 << 19
+	// One element in every chainGap starts a chain.
+	chainGap = 64
+	// chainsAtOnce is about how many cache misses a processor can overlap.
+	chainsAtOnce = 16
+	// chainBlock chains are a unit of work.
+	chainBlock = 128
+)
+
+// permute moves the element that tags[i] stands for to s[i], in place. It
+// overwrites tags.
+func permute[E any](s []E, tags []tag) {
+	mask := indexMask(len(s))
+	if uintptr(len(s)) >= minSharedPermute/(unsafe.Sizeof(s[0])+unsafe.Sizeof(mask)) {
+		heads := make([]E, blocks(len(s), chainGap))
+		For(len(heads), func(lo, hi int) {
+			for i := lo; i < hi; i++ {
+				heads[i] = s[i*chainGap]
+			}
+		})
+		spread(blocks(len(heads), chainBlock), func(i int) {
+			followChains(s, heads, tags, mask, i*chainBlock, min((i+1)*chainBlock, len(heads)))
+		})
+	}
+	followCycles(s, tags, mask)
+}
+
+// followCycles fills each place from its source, and then that source from its
+// own, until the cycle closes. The tag of a filled place holds its own index.
+func followCycles[E any](s []E, tags []tag, mask tag) {
+	for i := range tags {
+		start, from := tag(i), tags[i]&mask
+		if from == start {
+			continue
+		}
+		first, to := s[start], start
+		for ; from != start; to, from = from, tags[from]&mask {
+			s[to], tags[to] = s[from], to
+		}
+		s[to], tags[to] = first, to
+	}
+}
+
+// followChains does the same for chains lo to hi. A chain is the part of a cycle
+// from one multiple of chainGap to the next, whose element is saved in heads.
+// Chains share no place, so they can be followed side by side, and several in
+// turn: along a single one, each cache miss would wait for the last.
+func followChains[E any](s, heads []E, tags []tag, mask tag, lo, hi int) {
+	var places [chainsAtOnce]tag
+	for open := 0; open > 0 || lo < hi; {
+		for ; open < chainsAtOnce && lo < hi; open, lo = open+1, lo+1 {
+			places[open] = tag(lo * chainGap)
+		}
+		for i := open - 1; i >= 0; i-- {
+			to := places[i]
+			from := tags[to] & mask
+			tags[to] = to
+			if from%chainGap != 0 {
+				s[to], places[i] = s[from], from
+				continue
+			}
+			open--
+			s[to], places[i] = heads[from/chainGap], places[open]
+		}
+	}
+}

@@ -1,0 +1,165 @@
+package par
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"unsafe"
+)
+
+// checkSortBy sorts records that know their first index, which shows a lost
+// element and a change in the order of equals.
+func checkSortBy[K cmp.Ordered](t testing.TB, name string, keys []K) {
+	type record struct {
+		key   K
+		index int
+	}
+	got := generate(len(keys), func(i int) record { return record{keys[i], i} })
+	calls := make([]atomic.Int32, len(keys))
+	SortBy(got, func(r record) K { calls[r.index].Add(1); return r.key })
+	want := indices(len(keys))
+	slices.SortFunc(want, func(a, b int) int { return cmp.Or(cmp.Compare(keys[a], keys[b]), a-b) })
+	for i, r := range got {
+		if r.index != want[i] || cmp.Compare(r.key, keys[r.index]) != 0 || calls[i].Load() != 1 {
+			t.Fatalf("%s, %T, at %d of %d: got %v, want index %d; %d calls of key", name, keys, i, len(keys), r, want[i], calls[i].Load())
+		}
+	}
+}
+
+func sortByAs[K Number](t testing.TB, name string, keys []int64) {
+	checkSortBy(t, name, generate(len(keys), func(i int) K { return K(keys[i]) }))
+	if isFloat[K]() {
+		checkSortBy(t, name, generate(len(keys), func(i int) K { return *(*K)(unsafe.Pointer(&keys[i])) }))
+	}
+}
+
+func sortByStrings(t testing.TB, name string, keys []int64) {
+	type word string
+	checkSortBy(t, name, generate(len(keys), func(i int) word { return word(strconv.FormatInt(keys[i]+1e9, 36)) }))
+}
+
+var sortBysByType = []func(testing.TB, string, []int64){
+	sortByAs[int64], sortByAs[float64], sortByStrings, sortByAs[uint64], sortByAs[celsius], sortByAs[int32], sortByAs[level],
+	sortByAs[uint8], sortByAs[int], sortByAs[int8], sortByAs[uint], sortByAs[uint16], sortByAs[uint32], sortByAs[uintptr],
+}
+
+func TestSortByOrdersEveryTypeAndShape(t *testing.T) {
+	for _, sh := range shapes {
+		for _, n := range []int{0, 1, 2, maxShortSort, maxShortSort + 1, 700} {
+			for _, check := range sortBysByType {
+				check(t, sh.name, sh.keys(n, 1))
+			}
+		}
+	}
+}
+
+func TestSortByOrdersLongSlices(t *testing.T) {
+	for i, sh := range shapes {
+		setProcs(t, []int{2, 64, 1, 3}[i%4])
+		sortBysByType[i%3](t, sh.name, sh.keys(minPaged+1001, 2))
+	}
+}
+
+func TestSortByOrdersAnyMixOfShapes(t *testing.T) {
+	forSeeds(t, func(t *testing.T, r *rand.Rand) { pick(r, sortBysByType...)(t, "mixed", mixedKeys(r)) })
+}
+
+func TestSortByTakesAllNaNsAndBothZerosAsEqual(t *testing.T) {
+	odd := []float64{math.NaN(), -math.NaN(), 0, math.Copysign(0, -1), math.Inf(-1), math.Inf(1), -1, math.SmallestNonzeroFloat64}
+	forSeeds(t, func(t *testing.T, r *rand.Rand) {
+		keys := generate(r.IntN(4*maxShortSort), func(int) float64 { return pick(r, odd...) })
+		checkSortBy(t, "odd values", keys)
+		checkSortBy(t, "odd values", generate(len(keys), func(i int) float32 { return float32(keys[i]) }))
+	})
+}
+
+// kinStrings makes each string from a prefix of an earlier one, so that they
+// part at every depth, end inside each other, and hold the least and greatest bytes.
+func kinStrings(r *rand.Rand, n int) []string {
+	alphabet := pick(r, "\x00", "\x00\x01\xff", "ab", "0123456789abcdef", string(randomBytes(r.Uint64(), 200)))
+	longest := pick(r, 3, 12, 40, 600)
+	word := func(n int) string {
+		return string(generate(n, func(int) byte { return alphabet[r.IntN(len(alphabet))] }))
+	}
+	prefix := word(pick(r, 0, 0, 7, 126, 127, 128, 1000))
+	s := []string{prefix + word(longest)}
+	for len(s) < n {
+		kin := pick(r, s...)
+		keep := pick(r, len(prefix), len(kin), len(prefix)+r.IntN(len(kin)-len(prefix)+1))
+		s = append(s, kin[:keep]+word(r.IntN(pick(r, 1, 3, longest))))
+	}
+	return s
+}
+
+func checkStrings(t testing.TB, s []string) {
+	checkSortBy(t, "strings", s)
+	want := slices.Sorted(slices.Values(s))
+	if Sort(s); !slices.Equal(s, want) {
+		t.Fatalf("%d strings: not the order of slices.Sort", len(s))
+	}
+}
+
+func TestStringsThatShareAnyPrefixAreOrdered(t *testing.T) {
+	forSeeds(t, func(t *testing.T, r *rand.Rand) { checkStrings(t, kinStrings(r, 1+r.IntN(pick(r, 100, 3000)))) })
+	for seed, procs := range []int{1, 2, 5} {
+		setProcs(t, procs)
+		checkStrings(t, kinStrings(seeded(uint64(seed)), minPaged+77))
+	}
+}
+
+func TestStringsThatEndInsideEachOtherAreOrdered(t *testing.T) {
+	for _, letter := range []string{"\x00", "a", "\xff"} {
+		whole, lengths := strings.Repeat(letter, 3000), seeded(1).Perm(3000)
+		checkStrings(t, generate(len(lengths), func(i int) string { return whole[:lengths[i]] }))
+	}
+}
+
+func FuzzSortBy(f *testing.F) {
+	f.Add([]byte("a stray or two..."), uint32(700), uint8(1), uint8(1))
+	f.Add(randomBytes(1, 400), uint32(20), uint8(17), uint8(0))
+	f.Fuzz(func(t *testing.T, raw []byte, n uint32, shape, kind uint8) {
+		sh := shapes[int(shape)%len(shapes)]
+		sortBysByType[int(kind)%len(sortBysByType)](t, sh.name, sh.overlaid(raw, int(n%10_000)+1))
+	})
+}
+
+// FuzzSortStrings joins the input's words in pairs, so that a short input gives many strings.
+func FuzzSortStrings(f *testing.F) {
+	f.Add([]byte("a,ab,,abc,\x00,a\x00,b,the same long beginning,the same long end"), uint16(0), uint16(900))
+	f.Add(randomBytes(1, 400), uint16(125), uint16(40))
+	f.Fuzz(func(t *testing.T, raw []byte, shared, n uint16) {
+		words, prefix, r := bytes.Split(raw, []byte(",")), strings.Repeat("/", int(shared%300)), seeded(uint64(n))
+		checkStrings(t, generate(int(n%2000), func(int) string { return prefix + string(pick(r, words...)) + string(pick(r, words...)) }))
+	})
+}
+
+func TestAPanicInKeyLeavesTheSliceAsItWas(t *testing.T) {
+	for _, n := range []int{maxShortSort, 5000} {
+		s := seeded(1).Perm(n)
+		before := slices.Clone(s)
+		v, _ := outcome(func() { SortBy(s, func(x int) int { return 1 / (x - before[n-1]) }) })
+		if v == nil || !slices.Equal(s, before) {
+			t.Errorf("n=%d: recovered %v, and the order is kept: %v", n, v, slices.Equal(s, before))
+		}
+	}
+}
+
+func TestSortByAndStringsAllocateWhatTheirDocsSay(t *testing.T) {
+	setProcs(t, 2)
+	const n, room = 400_000, 1.2
+	keys := shapes[0].keys(n, 4)
+	records := generate(n, func(i int) [32]int64 { return [32]int64{keys[i]} })
+	words := generate(n, func(i int) string { return strconv.FormatInt(keys[i], 16) })
+	if got, want := allocated(func() { SortBy(records, func(r [32]int64) int64 { return r[0] }) })/n, 8+16+256/64.; got > want*room {
+		t.Errorf("SortBy allocated %.1f bytes for each record, want about %v", got, want)
+	}
+	if got, want := allocated(func() { Sort(words) })/n, 16.; got > want*room {
+		t.Errorf("Sort allocated %.1f bytes for each string, want about %v", got, want)
+	}
+}
