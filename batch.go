@@ -8,10 +8,14 @@ import (
 	"github.com/stride-go/stride/internal/shape"
 )
 
-// Batch returns a source of the items of src in slices of the given size. A part
-// batch goes when its first item has waited for maxWait, or never if that is 0,
-// and at the end of src, before its error, even if the call is stopping.
-// Each slice is new, and the receiver's.
+// Batch returns a source that groups the items of src into slices of the given
+// size, as for a bulk insert. Each slice is new, and the receiver may keep it.
+//
+// A shorter slice is sent once its first item has waited for maxWait. If
+// maxWait is 0, there is no such time limit. When src ends, the remaining items
+// are sent before any error of src, even if the call is stopping.
+//
+// Batch panics if size is less than 1 or maxWait is negative.
 func Batch[T any](src Source[T], size int, maxWait time.Duration) Source[[]T] {
 	need("Batch", "src", src != nil)
 	if size < 1 {

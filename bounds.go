@@ -8,14 +8,17 @@ import (
 	"strings"
 )
 
-// Bounds confine a limit. A Min of 0 means 1. A Max of 0 means the default
-// ceiling: the greatest of 256, 4 × GOMAXPROCS and Min.
+// Bounds are the lowest and the highest value that a limit may take. A Min of 0
+// means 1. A Max of 0 means the default ceiling, which is the greatest of 256,
+// 4 × GOMAXPROCS and Min. Bounds are invalid if either number is negative, or
+// if Max is set and Min is above it.
 //
-// A *Bounds is a flag.Value, a pflag.Value and a field of a configuration file.
+// A *Bounds can be a command-line flag (it is a flag.Value and a pflag.Value)
+// or a field of a configuration file. [Bounds.Set] describes the syntax.
 type Bounds struct{ Min, Max int }
 
-// Fixed returns the bounds of a limit that is always n. Fixed(0) is the default
-// bounds. It panics if n is negative.
+// Fixed returns the bounds of a limit that is always n. Fixed(0) returns the
+// default bounds. It panics if n is negative.
 func Fixed(n int) Bounds {
 	needCount("Fixed", "n", n)
 	return Bounds{n, n}
@@ -33,8 +36,10 @@ func (b Bounds) check() error {
 	return nil
 }
 
-// Set reads "auto", "8", "4..64", "4.." or "..64". Letter case and surrounding
-// space are ignored, and 0 stands for the default. On error b is unchanged.
+// Set parses text into b. It accepts "auto" for the default bounds, a fixed
+// count such as "8", or a range such as "4..64", "4.." or "..64". It ignores
+// letter case and surrounding space, and 0 stands for the default. If it
+// returns an error, b is unchanged.
 func (b *Bounds) Set(text string) error {
 	parsed, err := parseBounds(strings.TrimSpace(text))
 	if err != nil {
@@ -95,10 +100,10 @@ func (b Bounds) String() string {
 	return fmt.Sprintf("%d..%d", b.Min, b.Max)
 }
 
-// Type names the kind of value in pflag's usage text.
+// Type returns "bounds", which pflag shows in its usage text.
 func (Bounds) Type() string { return "bounds" }
 
-// MarshalText returns b as String does. It fails for bounds that Set would refuse.
+// MarshalText returns the same text as String, or an error if b is invalid.
 func (b Bounds) MarshalText() ([]byte, error) {
 	if err := b.check(); err != nil {
 		return nil, fmt.Errorf("stride: bounds: %w", err)
@@ -106,10 +111,11 @@ func (b Bounds) MarshalText() ([]byte, error) {
 	return []byte(b.String()), nil
 }
 
-// UnmarshalText is Set.
+// UnmarshalText parses text as [Bounds.Set] does.
 func (b *Bounds) UnmarshalText(text []byte) error { return b.Set(string(text)) }
 
-// UnmarshalJSON takes a number, or a string that Set reads. null changes nothing.
+// UnmarshalJSON accepts a number, or a string that [Bounds.Set] accepts. A JSON
+// null leaves b unchanged.
 func (b *Bounds) UnmarshalJSON(data []byte) error {
 	text := strings.TrimSpace(string(data))
 	if text == "null" {

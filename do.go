@@ -6,8 +6,12 @@ import (
 	"github.com/stride-go/stride/internal/call"
 )
 
-// Do is [Each] for one item, and calls fn on the caller's goroutine. It gives one
-// operation the options of a job, such as [Timeout], [RetryIf] and [WithLimiter].
+// Do runs a single operation with options such as [Timeout], [RetryIf] and
+// [WithLimiter]:
+//
+//	err := stride.Do(ctx, ping, stride.Timeout(time.Second))
+//
+// It behaves like [Each] with one item, but calls fn on the caller's goroutine.
 func Do(ctx context.Context, fn func(context.Context) error, opts ...Option) error {
 	need("Do", "fn", fn != nil)
 	return call.Do(ctx, configure("Do", ends, opts), fn)

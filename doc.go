@@ -2,50 +2,76 @@
 //
 //	pages, err := stride.Map(ctx, urls, fetch)
 //
-// It times the work as it runs and settles on the fewest workers that give about
-// the highest rate of successes: one for each processor when the work computes,
-// hundreds when it waits, and what a downstream can take when that saturates.
+// This calls fetch for every URL and returns the pages in the order of the
+// URLs. stride times the calls as they run, and settles on the fewest at once
+// that give about the highest rate of successes. That is one for each processor
+// if the work only computes, and up to hundreds if it waits for a server that
+// can keep up.
 //
-// A task is the work on one item: one call of fn, or several tries after
-// [Overloaded]. A running try holds a place, and the limit is the number of places.
+// Start with [Each] or [Map] for a slice, [Consume] or [Stream] for input that
+// arrives over time, and [Pool] for work in the background. Options add
+// timeouts ([Timeout]), retries ([RetryIf]), a bound on memory ([Budget]) and a
+// limit for each host ([PerKey]). docs/guide.md, in this module, introduces
+// them by example.
 //
-// # Calls that join
+// # Terms
 //
-// [Each], [Map], [Walk], [Graph], [Consume], [ConsumeByKey], [Stream], [Pipe] and a [Sink]
-// share these rules.
+//   - An item is one piece of input, such as a URL.
+//   - A task is the work on one item.
+//   - An attempt is one call of your function. A task makes one attempt, or
+//     several if it is retried.
+//   - The limit is how many attempts may run at once. stride adjusts it as the
+//     work goes on, up to a ceiling. The default ceiling is 256, or 4 ×
+//     GOMAXPROCS if that is more.
+//   - The server is whatever the tasks wait for, such as a web service, a
+//     database or a disk.
 //
-// When a call returns, its tasks, source and callbacks have returned, and all
-// that they did happens before the return. No goroutine or timer is left.
+// # Errors, cancellation and panics
 //
-// The first failure stops new tasks from starting, cancels the context of the
-// running ones with that error as the cause, and is returned as it is.
-// [KeepGoing] changes that.
+// These rules hold for [Each], [Map], [Walk], [Graph], [Consume],
+// [ConsumeByKey], [Stream], [Pipe] and a [Sink]. A [Pool] has its own.
 //
-// Once ctx is done no task starts, and if work is left undone the call returns
-// context.Cause(ctx). A task whose error matches its context's error or cause is
-// undone work, not a failure. A failure outranks the cause, and the cause outranks
-// a source's error. A nil error always means that every item ran and succeeded.
+// A nil error always means that every item ran and succeeded.
 //
-// A panic in a task, a source or a callback cancels the call and outranks any
-// error. After the join it is raised on the caller's goroutine as a [*PanicError].
-// runtime.Goexit is passed on in the same way.
+// When a task fails, no more tasks start. The context of the running ones is
+// cancelled, with that error as its cause, and the call returns the error
+// unchanged. Use [KeepGoing] to run the other items anyway.
 //
-// Tasks get a context with the values and the deadline of ctx, and run with its
-// pprof labels. They run on reused goroutines, so a task that locks its thread must
-// unlock it, or the next tasks of that goroutine run on the locked thread.
+// When ctx is cancelled or its deadline passes, no more tasks start. If that
+// leaves work undone, the call returns context.Cause(ctx). A task that returns
+// its context's error or cause, wrapped or not, counts as undone and not as
+// failed.
 //
-// A task that returns [Overloaded] is tried again; see [Patience], [Timeout] and [RetryIf].
-// For items that differ, see [Size], [Budget] and [PerKey].
+// When a task, a [Source] or a callback panics, the call is cancelled. It waits
+// for the running tasks, and then panics on the caller's goroutine with a
+// [*PanicError]. runtime.Goexit is passed on in the same way. Use [Recover] to
+// turn a task's panic into an error instead.
 //
-// # Nesting
+// If several of these happen, the call reports a panic first, then a task's
+// failure, then the cancellation, and last a source's error.
 //
-// A task may make calls of its own, given its context. On a shared [Limiter] it
-// lends its place to one nested task at a time, so nesting never deadlocks.
-// So does a source that yields from inside [Limiter.Do]. Nested work that lasts long
-// lets other users of the limiter have a turn. If nothing then ends for a minute, they may be
-// waiting for that work, and it goes on beside them, beyond the limit.
-// Several limiters must be nested in one order, as locks are. Nested calls with
-// no sizing option each learn a limit of their own under one common ceiling.
+// However a call ends, its tasks, source and callbacks have returned before it
+// does, so you can read what they wrote without a lock. It leaves no goroutine
+// or timer behind.
 //
-// Tasks that must run at the same time need [Workers], or a Limiter with a Min.
+// # Contexts and goroutines
+//
+// A task's context has the values and the deadline of ctx, and the task runs
+// with ctx's pprof labels. Tasks run on reused goroutines. So a task that calls
+// runtime.LockOSThread must unlock the thread, or later tasks will run on it.
+//
+// Do not assume that two tasks run at the same time. If tasks wait for one
+// another, use [Workers], or a [Limiter] whose [Bounds] have a Min.
+//
+// # Nested calls
+//
+// A task may call stride itself, if it passes on the context that it was given:
+//
+//	err := stride.Each(ctx, albums, func(ctx context.Context, a Album) error {
+//		return stride.Each(ctx, a.Photos, upload)
+//	})
+//
+// By default each of these calls finds a limit of its own, and they share one
+// ceiling. To give them one limit, share a [Limiter], whose documentation
+// explains why that does not deadlock.
 package stride

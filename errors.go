@@ -8,7 +8,8 @@ import (
 	"github.com/stride-go/stride/internal/retry"
 )
 
-// A PanicError is a panic in a task, a source or a callback. It has two fields:
+// A PanicError describes a panic in a task, a source or a callback. It has two
+// fields:
 //
 //	Value any    // what was passed to panic
 //	Stack []byte // the stack of the goroutine that panicked
@@ -16,19 +17,30 @@ import (
 // Its Error method shows both, and it unwraps to Value if that is an error.
 type PanicError = catch.PanicError
 
-// ErrOverloaded matches every error that [Overloaded] has marked.
+// ErrOverloaded matches, with errors.Is, every error that [Overloaded] returns.
 var ErrOverloaded = retry.ErrOverloaded
 
-// Overloaded marks err as a refusal that had no effect, such as HTTP 429. The
-// limit falls, and the item is tried again after a pause in which it holds no
-// place. While everything is refused, one try at a time goes out, for as long as
-// [Patience] allows. It returns nil for a nil err.
+// Overloaded marks err as a refusal: the server was too busy, and did nothing.
+// It returns nil if err is nil. A task returns it to ask stride to slow down:
 //
-// A positive retryAfter pauses all the tasks of the limiter. One beyond a minute and
-// Patience, or beyond the context's deadline, fails the item at once and pauses nothing.
+//	if resp.StatusCode == http.StatusTooManyRequests {
+//		return stride.Overloaded(errors.New(resp.Status), 0)
+//	}
 //
-// The call that handles the mark uses it up: its error still matches
-// [ErrOverloaded] and err, but makes no outer call repeat its task.
+// stride then lowers the limit and retries the item after a pause, up to
+// [Retries] times. Other items may run during the pause. If the server refuses
+// everything, stride sends one attempt at a time for as long as [Patience]
+// allows.
+//
+// retryAfter is how long the server asked you to wait, or 0 if it did not say.
+// It pauses every task of the call, or of its [Limiter]. stride accepts a wait
+// of up to a minute, or up to the Patience that you set if that is longer. If
+// the wait is longer still, or would pass the context's deadline, the item
+// fails at once and nothing is paused.
+//
+// When calls are nested, only the innermost one retries. If it gives up, its
+// error still matches [ErrOverloaded] and err, but is an ordinary failure to
+// the outer calls.
 func Overloaded(err error, retryAfter time.Duration) error {
 	if err == nil {
 		return nil
@@ -47,7 +59,8 @@ func newItemError(index int, item any, err error) error { return &ItemError{inde
 
 func indexOf(itemError error) int { return itemError.(*ItemError).Index }
 
-// Error names the item by its index. The item itself may be large or secret.
+// Error returns the item's index, if it has one, and the text of Err. It leaves
+// out the item itself, which may be large or secret.
 func (e *ItemError) Error() string {
 	if e.Index < 0 {
 		return fmt.Sprint(e.Err)
@@ -58,8 +71,8 @@ func (e *ItemError) Error() string {
 // Unwrap returns Err.
 func (e *ItemError) Unwrap() error { return e.Err }
 
-// Failures returns the items that failed under [KeepGoing], given the call's
-// error or one that wraps it.
+// Failures lists the items that failed in a call with [KeepGoing]. err is the
+// error that the call returned, or one that wraps it.
 func Failures(err error) []*ItemError {
 	if e, ok := err.(*ItemError); ok {
 		return []*ItemError{e}

@@ -47,7 +47,7 @@ func ExampleBudget() {
 
 func ExamplePerKey() {
 	ctx := context.Background()
-	// The slow host has more URLs than there are places, and answers only after the fast one.
+	// The slow host has more URLs than may run at once, and answers only after the fast one.
 	urls := append(slices.Repeat([]*url.URL{{Host: "slow"}}, 1000), &url.URL{Host: "fast"})
 	fastDone := make(chan struct{})
 	fetch := func(_ context.Context, u *url.URL) (string, error) {

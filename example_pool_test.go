@@ -37,7 +37,7 @@ func ExamplePool() {
 	// sent: 2
 }
 
-// TrySubmit sheds load where Submit would wait.
+// TrySubmit returns ErrFull where Submit would wait.
 func ExamplePool_TrySubmit() {
 	ctx := context.Background()
 	pool := stride.NewPool(stride.Workers(1), stride.Buffer(1))
@@ -72,7 +72,8 @@ func ExampleAsync() {
 	// shutdown: <nil>
 }
 
-// A task that waits with its own context lends its place, so one worker is enough.
+// A task that passes its own context to Wait lets the awaited task run in its
+// stead, so one worker is enough.
 func ExampleAsync_nested() {
 	ctx := context.Background()
 	pool := stride.NewPool(stride.Workers(1))

@@ -185,7 +185,7 @@ func ExampleOverloaded() {
 }
 
 func ExampleLimiter() {
-	// One limiter for one downstream, shared by all the work that goes there.
+	// One limiter for one server, shared by all the work that goes there.
 	database := stride.NewLimiter(stride.Bounds{Max: 20})
 	query := func(context.Context, int) error { return nil }
 

@@ -6,12 +6,16 @@ import (
 	"github.com/stride-go/stride/internal/pool"
 )
 
-// A Future is the result of a task, once it has one.
+// A Future holds the result of a task that was started with [Async].
 type Future[R any] struct{ future pool.Future[R] }
 
-// Async submits fn to p as [Pool.Submit] does, and returns its future. fn's
-// context is also cancelled with ctx until fn returns, and fn is skipped if ctx is
-// done before it starts. Its error, or the refusal to queue it, goes to the future alone.
+// Async submits fn to p, and returns a Future for its result. Like
+// [Pool.Submit], it waits if the pool's queue is full.
+//
+// Unlike a task from Submit, fn is tied to ctx. It is skipped if ctx is done
+// before it starts, and its context is cancelled if ctx ends while it runs. Its
+// error goes only to [Future.Wait], and not to [OnError] or the log. If fn
+// could not be queued, Wait returns the reason.
 func Async[R any](ctx context.Context, p *Pool, fn func(context.Context) (R, error)) *Future[R] {
 	need("Async", "p", p != nil)
 	need("Async", "fn", fn != nil)
@@ -20,12 +24,16 @@ func Async[R any](ctx context.Context, p *Pool, fn func(context.Context) (R, err
 	return f
 }
 
-// Wait returns what the task returned, or the cause if ctx is done first. It may
-// be called many times, and from many goroutines.
+// Wait waits for the task and returns what it returned. If ctx is done first,
+// it returns context.Cause(ctx). It may be called many times, and from many
+// goroutines.
 //
-// Given the context of a running task, it lends that task's place to each try of
-// the future, ahead of the queue. So tasks may await tasks at any limit. A task on
-// the pool's [Limiter] that is not the pool's own lends only while the pool runs
-// fewer than its [Workers] or [MaxWorkers]. So pools that each have their own limit
-// must await each other in one order, as locks are taken.
+// One task of a pool may wait for another, even at a limit of 1, if it passes
+// its own context to Wait. Each attempt of the awaited task then skips the
+// queue and runs in the waiting task's stead.
+//
+// The same goes for any other task that shares the pool's [Limiter], but only
+// while the pool runs fewer tasks than its [Workers] or [MaxWorkers]. So two
+// pools that each have a limit of their own can deadlock if each waits for the
+// other. Let the waiting go in one direction only.
 func (f *Future[R]) Wait(ctx context.Context) (R, error) { return f.future.Wait(ctx) }

@@ -8,14 +8,20 @@ import (
 	"github.com/stride-go/stride/internal/shape"
 )
 
-// Graph is [Each] for items that need other items, as the steps of a build do. It runs each root
-// and all that it needs, once each, and every item after its needs have succeeded.
+// Graph is like [Each] for items that depend on other items, as the steps of a
+// build do. needs returns the items that must succeed before the given one
+// starts. Graph runs the roots and everything that they need, directly or not,
+// once each.
 //
-// It calls needs once for each item, before any task runs. A repeated need counts once. If there
-// is a cycle, it takes no item and returns a [*CycleError]. Of the items that are ready, those start
-// first on which the longest chain waits, measured by [Size] if that is given.
+// It calls needs once for each item, before any task runs, and ignores repeats
+// in the result. If the items form a cycle, it returns a [*CycleError], runs
+// nothing and passes nothing to [OnSkip].
 //
-// With [KeepGoing], a failure skips only what needs it. Those items go to [OnSkip], and are no failures.
+// When several items are ready, the one with the longest chain of items waiting
+// for it starts first. With [Size], a chain's length is the sum of its sizes.
+//
+// With [KeepGoing], a failure skips only the items that depend on the failed
+// one. They go to OnSkip, and do not count as failures.
 func Graph[T comparable](ctx context.Context, roots []T, needs func(T) []T, fn func(context.Context, T) error, opts ...Option) error {
 	need("Graph", "needs", needs != nil)
 	need("Graph", "fn", fn != nil)
@@ -30,7 +36,8 @@ func Graph[T comparable](ctx context.Context, roots []T, needs func(T) []T, fn f
 	return e
 }
 
-// A CycleError says that items of a [Graph] need one another.
+// A CycleError reports that items of a [Graph] depend on one another in a
+// circle.
 type CycleError struct {
 	Items []any // each needs the next, and the last needs the first
 }

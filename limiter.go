@@ -9,23 +9,44 @@ import (
 	"github.com/stride-go/stride/internal/gate"
 )
 
-// A Limiter is a self-sizing limit that outlives one call. It stands for one
-// downstream: share it among all the work that goes there, with [WithLimiter] or
-// [Limiter.Do], and give other downstreams their own.
+// A Limiter is a self-sizing limit that many calls can share, and that
+// remembers what it has learned from one call to the next. Make one for each
+// server, and use it for all the work that goes there, through [WithLimiter] or
+// [Limiter.Do]:
 //
-// A fresh one starts at GOMAXPROCS, and while its tasks block it goes straight up
-// to 32. Beyond that it grows on evidence, or slowly while nothing
-// finishes. The limit never leaves its bounds.
+//	database := stride.NewLimiter(stride.Bounds{Max: 20})
+//	err := stride.Each(ctx, rows, insert, stride.WithLimiter(database))
 //
-// The zero value has the default bounds. A Limiter owns no goroutine and needs no
-// closing. It is safe for concurrent use, and must not be copied after first use.
+// The limit starts at GOMAXPROCS, and goes straight to 32 if the tasks turn out
+// to wait. Beyond that it grows when the timings show that more would help, or
+// slowly while no task finishes. It always stays within its bounds.
 //
-// Several synctest bubbles may use one Limiter in turn, but not at the same time.
+// The zero value is ready to use, and has the default bounds. A Limiter owns no
+// goroutine and needs no closing. It is safe for concurrent use, and must not
+// be copied after first use. In tests, several synctest bubbles may use one
+// Limiter in turn, but not at the same time.
+//
+// # Nested calls on one Limiter
+//
+// A task may start more work on its own Limiter, if it passes on the context
+// that it was given. This does not deadlock when the limit is reached, because
+// one nested task at a time may run in the outer task's stead, and the two
+// count as one. The same holds for a [Source] that yields from inside
+// Limiter.Do.
+//
+// If nested work goes on for long, it pauses between tasks to give the
+// Limiter's other users a turn. Should nothing then finish for a minute or
+// more, those users may be waiting for the nested work, so stride resumes it
+// even though that exceeds the limit.
+//
+// If you nest different Limiters, always nest them in the same order, as you
+// would take locks.
 type Limiter gate.Gate
 
 func (l *Limiter) gate() *gate.Gate { return (*gate.Gate)(l) }
 
-// NewLimiter returns a Limiter within b. It panics on impossible bounds.
+// NewLimiter returns a Limiter whose limit stays within b. It panics if b is
+// invalid.
 func NewLimiter(b Bounds) *Limiter {
 	needBounds("NewLimiter", b)
 	l := new(Limiter)
@@ -33,8 +54,8 @@ func NewLimiter(b Bounds) *Limiter {
 	return l
 }
 
-// SetBounds changes the bounds, at any time. Running tasks finish. It panics on
-// impossible bounds.
+// SetBounds changes the bounds. It may be called at any time, and interrupts no
+// running task. It panics if b is invalid.
 func (l *Limiter) SetBounds(b Bounds) {
 	needBounds("SetBounds", b)
 	l.gate().SetBounds(b.Min, b.Max)
@@ -46,9 +67,13 @@ func needBounds(call string, b Bounds) {
 	}
 }
 
-// Do is like the function [Do] with [WithLimiter]. It waits for a place, first come
-// first served, and calls fn on the caller's goroutine, again after [Overloaded]. If
-// ctx is done first it returns the cause. A panic in fn is raised as a [*PanicError].
+// Do waits until the limit allows one more attempt, and then calls fn on the
+// caller's goroutine. Callers are served in the order in which they came. It is
+// like the function [Do] with [WithLimiter], so it retries fn after
+// [Overloaded].
+//
+// If ctx is done first, Do returns context.Cause(ctx). If fn panics, Do panics
+// with a [*PanicError].
 func (l *Limiter) Do(ctx context.Context, fn func(context.Context) error) error {
 	need("Do", "fn", fn != nil)
 	return call.Run(ctx, noOptions, l.gate(), fn).Err
@@ -56,14 +81,15 @@ func (l *Limiter) Do(ctx context.Context, fn func(context.Context) error) error 
 
 var noOptions = configure("Do", 0, nil)
 
-// Stats describes a [Limiter] or a [Pool] at one moment.
+// Stats describes a [Limiter] or a [Pool] at one moment. docs/monitoring.md
+// explains how to read it.
 type Stats struct {
 	Limit, Running, Waiting       int
-	Succeeded, Failed, Overloaded uint64        // tries, by outcome; cancelled ones count nowhere
-	Throughput                    float64       // successes a second, lately
-	Latency                       time.Duration // mean time in fn, lately
-	Reason                        string        // for people: why Limit is what it is
+	Succeeded, Failed, Overloaded uint64        // attempts, not counting cancelled ones
+	Throughput                    float64       // recent successes per second
+	Latency                       time.Duration // mean running time of recent successes
+	Reason                        string        // why Limit is what it is, for people to read
 }
 
-// Stats returns the present figures.
+// Stats returns the Limiter's current state.
 func (l *Limiter) Stats() Stats { return Stats(l.gate().Stats(nil)) }

@@ -10,9 +10,11 @@ import (
 	"github.com/stride-go/stride/internal/retry"
 )
 
-// An Option adjusts a call or a [Pool]. Of a repeated option the last wins. An
-// option given to a call that it does not apply to panics, as does a negative
-// count or a nil function.
+// An Option adjusts a call or a [Pool]. If an option is given twice, the last
+// one wins.
+//
+// Mistakes panic: a negative number, a nil function, or an option that does not
+// apply to the call that it is given to.
 type Option struct {
 	name  string
 	needs traits // what a call must have for the option to apply
@@ -81,22 +83,23 @@ func need(call, argument string, given bool) {
 	}
 }
 
-// Workers runs exactly n tasks at once. 0 means self-sizing, the default.
-// It replaces an earlier [MaxWorkers].
+// Workers fixes the limit at n, so stride does not adjust it. 0 means a
+// self-sizing limit, which is the default. It replaces an earlier [MaxWorkers].
 func Workers(n int) Option {
 	needCount("Workers", "n", n)
 	return Option{apply: func(c *config) { c.Min, c.Max = n, n }}
 }
 
-// MaxWorkers keeps a self-sizing limit at or under n. 0 means the default
-// ceiling. It replaces an earlier [Workers].
+// MaxWorkers lets stride adjust the limit, but never above n. 0 means the
+// default ceiling, which [Bounds] describes. It replaces an earlier [Workers].
 func MaxWorkers(n int) Option {
 	needCount("MaxWorkers", "n", n)
 	return Option{apply: func(c *config) { c.Min, c.Max = 0, n }}
 }
 
-// WithLimiter shares l's limit and what it has learned. [Workers] or
-// [MaxWorkers] beside it caps this call's share. A nil l has no effect.
+// WithLimiter makes a call or a [Pool] share l's limit with l's other users. If
+// you also give [Workers] or [MaxWorkers], that number caps this call's share.
+// A nil l has no effect.
 func WithLimiter(l *Limiter) Option {
 	if l == nil {
 		return Option{}
@@ -104,59 +107,79 @@ func WithLimiter(l *Limiter) Option {
 	return Option{apply: func(c *config) { c.Limiter = l.gate() }}
 }
 
-// Recover turns a task's panic into its error, a [*PanicError].
+// Recover turns a panic in a task into an ordinary failure of that task, whose
+// error is a [*PanicError].
 func Recover() Option { return Option{apply: func(c *config) { c.Recover = true }} }
 
-// Rate awaits w before each try, holding the try's place. An error from w fails
-// the item. A *rate.Limiter of golang.org/x/time fits.
+// Rate keeps to a quota, such as 100 requests a second, by calling w.Wait
+// before each attempt. A *rate.Limiter from golang.org/x/time/rate works as w.
+//
+// An attempt counts against the limit while it waits for w. If w returns an
+// error, the item fails.
 func Rate(w interface{ Wait(context.Context) error }) Option {
 	need("Rate", "w", w != nil)
 	return Option{apply: func(c *config) { c.Rate = w }}
 }
 
-// OnError calls fn for each failed task, after its last try, one call at a time.
-// It runs in the task's place, so it must not wait for another of that limiter.
+// OnError calls fn for each task that fails, after its last attempt. The calls
+// are made one at a time.
+//
+// The task still counts against the limit while fn runs, so fn must not wait
+// for other work under the same limit.
 func OnError(fn func(*ItemError)) Option {
 	need("OnError", "fn", fn != nil)
 	return Option{apply: func(c *config) { c.OnError = func(err error) { fn(err.(*ItemError)) } }}
 }
 
-// KeepGoing lets a failure stop nothing. The call's error then joins an
-// [*ItemError] for each failure, in index order, and after them the source's error
-// or the cause of a cancellation; see [Failures]. [Walk] and the calls with a source
-// may never end, so they keep the first 100 and count the rest in the message.
-// [Stream] yields each ItemError in its place. It does not apply to a [Pool].
+// KeepGoing runs the remaining items after one fails. It does not apply to a
+// [Pool], which always keeps going.
+//
+// The call's error then holds an [*ItemError] for each failure, in the order of
+// the input, and [Failures] lists them. After them comes the source's error or
+// the cause of a cancellation, if there was one.
+//
+// [Walk], a [Sink] and the calls that read a [Source] may never end, so they
+// keep only the first 100 failures and count the rest in the message. Use
+// [OnError] to see them all. [Stream] yields each ItemError where the item's
+// result would have been.
 func KeepGoing() Option {
 	return Option{name: "KeepGoing", needs: ends, apply: func(c *config) { c.Policy.KeepGoing = true }}
 }
 
-// Progress is how far a call has come.
+// Progress tells [OnProgress] how far a call has come.
 type Progress struct {
-	Done   int // tasks that have ended, the failed ones included
-	Failed int
-	Total  int // -1 if unknown
-	Limit  int
+	Done   int // tasks that have ended, including those that failed
+	Failed int // tasks that have failed
+	Total  int // the number of items, or -1 if that is unknown
+	Limit  int // how many attempts may run at once just now
 }
 
-// OnProgress calls fn as tasks finish, one call at a time and at most ten a
-// second, and once at the end. It does not apply to a [Pool].
+// OnProgress calls fn as tasks finish, at most ten times a second, and once
+// more at the end. The calls are made one at a time. It does not apply to a
+// [Pool].
 func OnProgress(fn func(Progress)) Option {
 	need("OnProgress", "fn", fn != nil)
 	return Option{name: "OnProgress", needs: ends, apply: func(c *config) { c.OnProgress = func(p engine.Progress) { fn(Progress(p)) } }}
 }
 
-// Unordered makes [Stream], [Pipe] and a [Sink] give results as they finish.
+// Unordered makes [Stream], [Pipe] and a [Sink] deliver each result as soon as
+// it is ready, instead of in the order of the input.
 func Unordered() Option {
 	return Option{name: "Unordered", needs: yields, apply: func(c *config) { c.Unordered = true }}
 }
 
-// Buffer holds at most limit + n items, whether queued, running, paused or
-// finished. It applies to a [Pool] and to the calls with a source. Memory follows
-// what waits, not n.
+// Buffer sets how many items may be held beyond the limit. At most limit + n
+// items are held at once, whether they are queued, running, waiting for a
+// retry, or finished and waiting to be delivered. Memory is used only for the
+// items that are there, so a large n costs nothing by itself.
 //
-// The default is 0 for [Consume], and 1,024 for [ConsumeByKey] and a Pool, and with [PerKey]. For
-// [Stream], [Pipe] and a [Sink] it is four times the limit, or 1,024 while tasks take only
-// microseconds.
+// It applies to a [Pool], a [Sink] and the calls that read a [Source]. The
+// default is:
+//
+//   - 0 for [Consume]
+//   - 1,024 for a Pool, for [ConsumeByKey], and for any call with [PerKey]
+//   - four times the limit for [Stream], [Pipe] and a Sink, or 1,024 while
+//     their tasks take only microseconds
 func Buffer(n int) Option {
 	needCount("Buffer", "n", n)
 	return Option{name: "Buffer", needs: buffers, apply: func(c *config) { c.Buffer = n }}

@@ -2,39 +2,59 @@ package stride
 
 import "time"
 
-// Retries sets how many more times an item is tried after [Overloaded], or after
-// an error that [RetryIf] accepts. The default is 8.
+// Retries sets how many times an item may be retried after its first attempt.
+// The default is 8. An item is retried only after [Overloaded], or after an
+// error that [RetryIf] accepts.
 func Retries(n int) Option {
 	needCount("Retries", "n", n)
 	return Option{apply: func(c *config) { c.Policy.Retries = n }}
 }
 
-// Timeout ends the context of each try after d; 0 means never. The time starts with the
-// try, after any wait for a place or for [Rate], and the context is cancelled when the
-// try returns. The error of a try that ran out of time is a failure, and tells the limiter
-// that the load may be too high. A try that returns nil has succeeded, however late.
+// Timeout cancels the context of each attempt after d. 0 means no timeout. The
+// clock starts when your function is called, so time spent in the queue or
+// waiting for [Rate] does not count. The context is also cancelled when the
+// function returns.
+//
+// An attempt that runs out of time and returns an error has failed, and is
+// retried only if [RetryIf] accepts the error. stride also takes it as a sign
+// that the limit may be too high. An attempt that returns nil has succeeded,
+// however late it is.
 func Timeout(d time.Duration) Option {
 	needCount("Timeout", "d", d)
 	return Option{apply: func(c *config) { c.Timeout = d }}
 }
 
-// RetryIf tries an item again, up to [Retries] times, if fn accepts its error. The pauses
-// hold no place, and add up to about 2.5 seconds, or to [Patience] if that is given. Unlike
-// [Overloaded], such an error lowers no limit and holds up no other item.
+// RetryIf retries an item, up to [Retries] times, if fn returns true for its
+// error:
 //
-// fn may be called from many goroutines. It sees the errors that [Timeout] causes, but
-// never a panic, a cancellation, a refusal, or the error of a try that called Walk's add.
+//	stride.RetryIf(func(err error) bool {
+//		return errors.Is(err, io.ErrUnexpectedEOF)
+//	})
+//
+// The pauses between attempts grow. With the default Retries they add up to
+// about 2.5 seconds, or to [Patience] if you set that. Other items run in the
+// meantime. Unlike [Overloaded], such an error does not lower the limit, unless
+// it is a timeout.
+//
+// fn may be called from many goroutines. It sees the errors that [Timeout]
+// causes. It is not asked about a panic, a cancellation, an Overloaded error,
+// or the error of a [Walk] task that has called add.
 func RetryIf(fn func(error) bool) Option {
 	need("RetryIf", "fn", fn != nil)
 	return Option{apply: func(c *config) { c.Policy.If = fn }}
 }
 
-// Patience is how long to wait for a downstream that refuses everything. After that,
-// and until its next success, each item gets one try. It also lets a retryAfter of up to d
-// be honoured. Patience ends before the context's deadline, with the refusal as the error.
+// Patience sets how long to keep retrying when the server refuses everything
+// with [Overloaded], as in an outage. After that time, each item gets only one
+// attempt until one succeeds. If the context has an earlier deadline, stride
+// gives up just before it, so that you get the server's error.
 //
-// 0 means the default. That is two minutes for a call with many items whose limiter has had
-// a success, and otherwise about 2.5 seconds. Give a [Pool] more if it must outlast an outage.
+// 0 means the default. That is two minutes for a call with many items, such as
+// [Each], once any task under its limit has succeeded. Otherwise it is about
+// 2.5 seconds, so give a [Pool] more if it must outlast an outage.
+//
+// A Patience of more than a minute also lets Overloaded ask for a wait of up to
+// d.
 func Patience(d time.Duration) Option {
 	needCount("Patience", "d", d)
 	return Option{apply: func(c *config) { c.Policy.Patience = d }}

@@ -6,18 +6,26 @@ import (
 	"github.com/stride-go/stride/internal/shape"
 )
 
-// A Sink is [Stream] for code that pushes, such as an io.Writer that compresses blocks.
-// Always call Close. To abandon a sink, cancel its context first.
+// A Sink is like [Stream] for code that pushes its items, such as an io.Writer
+// that compresses blocks. Pass it items with Send, and always call Close. To
+// abandon its work, cancel its context and then call Close.
 //
-// Every result before the first failing item is emitted. That error, or emit's, stops the sink, and
-// every later call returns it. With [KeepGoing], failed items are left out and Close returns their
-// joined error. A panic is raised by the next call, once, after the tasks have returned.
+// If an item fails, the results before it are still passed to emit. Then the
+// sink stops, and its methods return that error from then on. An error from
+// emit stops it in the same way. With [KeepGoing], failed items are left out,
+// and Close returns their errors together.
 //
-// A Sink must be made by [NewSink]. Its methods are safe for concurrent use, but not from fn or emit.
+// If a task or emit panics, the next method that is called waits for the
+// running tasks and then panics with a [*PanicError]. That happens only once.
+//
+// A Sink must be made by [NewSink]. Its methods are safe for concurrent use,
+// but must not be called from fn or emit.
 type Sink[T any] struct{ sink shape.Sink[T] }
 
-// NewSink returns a sink that calls fn for each item, concurrently. emit gets the results in the order
-// sent, one at a time, and without waiting for the next Send. [Buffer] and [Unordered] apply.
+// NewSink returns a sink that calls fn for each item, concurrently, and passes
+// the results to emit. emit gets them one at a time, in the order in which the
+// items were sent, and without waiting for the next Send. The options include
+// [Buffer] and [Unordered].
 func NewSink[T, R any](ctx context.Context, fn func(context.Context, T) (R, error), emit func(R) error, opts ...Option) *Sink[T] {
 	need("NewSink", "fn", fn != nil)
 	need("NewSink", "emit", emit != nil)
@@ -26,15 +34,19 @@ func NewSink[T, R any](ctx context.Context, fn func(context.Context, T) (R, erro
 	return s
 }
 
-// Send waits for room, and takes the item, which the caller must then leave alone. If Send returns an error
-// it has not taken the item, and [OnSkip] does not see it.
-// After Close that error matches [ErrClosed], unless another one has stopped the sink.
+// Send waits until the sink has room, and hands it the item. It may return
+// before the item is used, so the caller must not change the item afterwards.
+//
+// If Send returns an error, the item still belongs to the caller, and [OnSkip]
+// does not see it. After Close the error matches [ErrClosed], unless another
+// error had stopped the sink.
 func (s *Sink[T]) Send(item T) error { return s.sink.Send(item) }
 
-// Flush waits until all that was sent has been emitted.
+// Flush waits until the results of all items sent so far have gone to emit.
 func (s *Sink[T]) Flush() error { return s.sink.Flush() }
 
-// Close flushes, and waits until the sink's goroutines have gone. It may be called again.
+// Close flushes the sink, and waits until its goroutines have exited. It may be
+// called more than once.
 func (s *Sink[T]) Close() error { return s.sink.Close() }
 
 type closedSink struct{}

@@ -6,20 +6,25 @@ import (
 	"slices"
 )
 
-// A Source gives items to yield, one at a time, until it has no more, yield
-// returns false or ctx is done. One that blocks must unblock itself when ctx is done.
+// A Source supplies items to [Consume], [ConsumeByKey], [Stream] and [Pipe].
+// Make one with [FromChan], [FromSeq], [FromSeq2] or [FromSlice], or write your
+// own.
 //
-// It may run on another goroutine, ahead of the tasks, so an item must stay valid
-// after yield returns. Its error ends the input and cancels nothing: the items
-// that it gave still run, and the error is reported after them unless a task
-// failed. To stop a call gracefully, end its source.
+// A source passes its items to yield, one at a time, and returns when it has no
+// more, when yield returns false, or when ctx is done. If it blocks, it must
+// stop blocking when ctx is done. It may run on another goroutine, ahead of the
+// tasks, so an item must stay valid after yield returns.
+//
+// If a source returns an error, the input ends but nothing is cancelled. The
+// items that it has supplied still run, and the call then returns the error,
+// unless a task failed. So to stop a call gracefully, end its source.
 type Source[T any] func(ctx context.Context, yield func(T) bool) error
 
 // FromSlice returns a source of the items.
 func FromSlice[T any](items []T) Source[T] { return FromSeq(slices.Values(items)) }
 
-// FromSeq returns a source of the values of seq, which cannot be interrupted
-// between two of them.
+// FromSeq returns a source of the values of seq. It notices a cancellation only
+// when seq yields or ends, so a seq that blocks holds up the call.
 func FromSeq[T any](seq iter.Seq[T]) Source[T] {
 	need("FromSeq", "seq", seq != nil)
 	return func(ctx context.Context, yield func(T) bool) error {
@@ -38,7 +43,8 @@ func FromSeq[T any](seq iter.Seq[T]) Source[T] {
 	}
 }
 
-// FromSeq2 is like [FromSeq], but ends at the first error, and with it.
+// FromSeq2 is like [FromSeq] for a sequence of values and errors. The source
+// ends at the first error, and returns it.
 func FromSeq2[T any](seq iter.Seq2[T, error]) Source[T] {
 	need("FromSeq2", "seq", seq != nil)
 	return func(ctx context.Context, yield func(T) bool) error {

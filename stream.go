@@ -8,18 +8,31 @@ import (
 	"github.com/stride-go/stride/internal/shape"
 )
 
-// Stream is [Map] for a source, holding a bounded number of items. It does nothing until it is
-// ranged over, and starts afresh each time.
+// Stream calls fn for every item of src, concurrently, and yields the results
+// in the order of the items. Unlike [Map], it holds only a bounded number of
+// items at a time; see [Buffer].
 //
-// It yields what a sequential loop would: every result before the first failing
-// item, in order, then that failure, then nothing. So a failure stops only later
-// items, and cancels them when the loop reaches it. After a cancellation come the
-// results up to the first gap, then the cause. With [Unordered], "before" means in
-// order of finishing. With [KeepGoing], each failure comes as an [*ItemError].
+//	for page, err := range stride.Stream(ctx, stride.FromChan(urls), fetch) {
+//		if err != nil {
+//			return err
+//		}
+//		fmt.Println(page)
+//	}
 //
-// A result is yielded as soon as its turn has come, even while the source blocks.
-// The loop body runs on the ranging goroutine and holds no place. However the
-// range ends, the tasks and the source have been cancelled and have returned.
+// The work starts when the loop does, and a second loop starts it afresh. A
+// result is yielded as soon as it and those before it are ready, even while src
+// blocks. The loop body runs on your goroutine, and does not count against the
+// limit. However the loop ends, the tasks and src are cancelled and have
+// returned before the code after it runs.
+//
+// If an item fails, the loop sees what a sequential one would: every result
+// before that item, then its error, and nothing more. So a failure stops only
+// later items, and those that are running are cancelled when the loop reaches
+// the error. With [Unordered], "before" means in order of finishing. With
+// [KeepGoing], each failure is yielded as an [*ItemError] and the loop goes on.
+//
+// If ctx is cancelled, the loop sees the results up to the first missing one,
+// and then context.Cause(ctx).
 func Stream[T, R any](ctx context.Context, src Source[T], fn func(context.Context, T) (R, error), opts ...Option) iter.Seq2[R, error] {
 	cfg := configureStream("Stream", src, fn, opts)
 	return func(yield func(R, error) bool) {
@@ -29,9 +42,14 @@ func Stream[T, R any](ctx context.Context, src Source[T], fn func(context.Contex
 	}
 }
 
-// Pipe is [Stream] as a stage of a pipeline: a source of the results, with a limit
-// of its own. It ends with the first failure. With [KeepGoing] it leaves failed
-// items out, and ends with their joined error.
+// Pipe is like [Stream], but returns the results as a [Source], to feed the
+// next stage of a pipeline. Each stage finds a limit of its own:
+//
+//	pages := stride.Pipe(urls, fetch)
+//	err := stride.Consume(ctx, pages, store)
+//
+// The source ends at the first failure, and returns its error. With [KeepGoing]
+// it leaves the failed items out, and returns their errors together at the end.
 func Pipe[T, R any](src Source[T], fn func(context.Context, T) (R, error), opts ...Option) Source[R] {
 	cfg := configureStream("Pipe", src, fn, opts)
 	return func(ctx context.Context, yield func(R) bool) error {

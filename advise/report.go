@@ -11,31 +11,32 @@ type Verdict string
 
 // The verdicts.
 const (
-	CPUBound Verdict = "cpu-bound" // they help by using more processors
-	IOBound  Verdict = "io-bound"  // they help by overlapping waits
-	NoGain   Verdict = "no-gain"   // they do not help
+	CPUBound Verdict = "cpu-bound" // more workers help, by using more processors
+	IOBound  Verdict = "io-bound"  // more workers help, by waiting at the same time
+	NoGain   Verdict = "no-gain"   // more workers do not help
 	TooNoisy Verdict = "too-noisy" // the runs were too unsteady, or too few, to tell
 )
 
 // A Report is the result of a sweep.
 type Report struct {
-	// Workers is the fewest that came within 5% of the best time, or that noise
-	// does not let be told from the best. It is 1 unless a gain is beyond doubt.
+	// Workers is the recommended count: the smallest whose time was within 5% of
+	// the best, or so close to it that the difference may be noise. It is 1
+	// unless more workers were clearly faster.
 	Workers int     `json:"workers"`
 	Verdict Verdict `json:"verdict"`
-	Summary string  `json:"summary"` // the verdict and its grounds, for people
+	Summary string  `json:"summary"` // the verdict and its reasons, for people to read
 	Cores   int     `json:"cores"`   // GOMAXPROCS
-	Points  []Point `json:"points"`  // by rising count
+	Points  []Point `json:"points"`  // from the lowest count to the highest
 }
 
-// A Point is the runs at one count.
+// A Point sums up the runs at one worker count.
 type Point struct {
 	Workers int     `json:"workers"`
 	Runs    int     `json:"runs"`
-	Seconds float64 `json:"seconds"` // the median
-	Spread  float64 `json:"spread"`  // the median distance from it, as a part of it
-	Speedup float64 `json:"speedup"` // over one worker; 0 if the budget left that unmeasured
-	Cores   float64 `json:"cores"`   // processor time over elapsed time
+	Seconds float64 `json:"seconds"` // the median time of a run
+	Spread  float64 `json:"spread"`  // the median deviation from Seconds, as a fraction of it
+	Speedup float64 `json:"speedup"` // relative to one worker; 0 if there was no time to measure that
+	Cores   float64 `json:"cores"`   // cores kept busy: processor time divided by elapsed time
 }
 
 func newReport(all []*series, cores int, spent bool) *Report {

@@ -1,11 +1,15 @@
-// Package advise measures a job at several worker counts, and tells whether it
-// is bound by processors or by waiting, and how many workers it should get.
+// Package advise tells you whether concurrency helps a job, and how many
+// workers to give it. It runs the job at several worker counts and compares the
+// times:
 //
-//	report, err := advise.Sweep(ctx, func(ctx context.Context, workers int) error {
+//	job := func(ctx context.Context, workers int) error {
 //		return stride.Each(ctx, files, compress, stride.Workers(workers))
-//	}, advise.Options{})
+//	}
+//	report, err := advise.Sweep(ctx, job, advise.Options{})
 //
-// It is for work that must be given a number. The calls of package stride need none.
+// The [Report] also says whether the job is CPU-bound or I/O-bound. Use this
+// package for work that must be given a number. The calls of package stride
+// find one for themselves.
 package advise
 
 import (
@@ -30,28 +34,35 @@ const (
 	refinements = 4
 )
 
-// Options adjust a sweep. The zero value works.
+// Options adjust [Sweep]. The zero value gives the defaults.
 type Options struct {
-	// Max is the most workers tried, at least 2. 0: 64, or twice GOMAXPROCS if that is more.
+	// Max is the highest worker count to measure, and must be at least 2. 0
+	// means 64, or twice GOMAXPROCS if that is more.
 	Max int
-	// Repeats is the runs at each count, and a third of the most that are made
-	// while noise leaves the answer in doubt. 0: 5.
+	// Repeats is how many times the job runs at each count. If noise leaves the
+	// answer in doubt, it runs up to three times as often. 0 means 5.
 	Repeats int
-	// Budget is the time for the whole sweep. No run starts that is expected to
-	// overrun it, but none is cut short, and the first always starts. 0: a minute.
+	// Budget is the time allowed for the whole sweep. 0 means a minute. Sweep
+	// starts no run that it expects to end too late, but it always starts the
+	// first, and never cuts a run short.
 	Budget time.Duration
-	// Prepare, if not nil, is called before each run and is not measured.
+	// Prepare, if not nil, is called before each run. Its time is not measured.
 	Prepare func(context.Context) error
-	// CPUTime reads a clock of the processor time that the job uses. nil: that of
-	// this process and, except on Windows, of the children that it has waited for.
+	// CPUTime returns the processor time that the job has used so far. If it is
+	// nil, Sweep uses the time of this process and, except on Windows, of the
+	// child processes that it has waited for.
 	CPUTime func() time.Duration
 }
 
-// Sweep runs job at 1, 2, 4 … Max workers and at GOMAXPROCS, and then at counts
-// near the bend. Each run must do the same work. After one unmeasured run, the
-// counts take turns in random order, so that drift favours none.
+// Sweep times job with 1, 2, 4 and so on up to Max workers, and with GOMAXPROCS
+// workers. It then adds a few counts near the point where more workers stop
+// helping. job runs many times, and must do the same work each time.
 //
-// Sweep calls job and the functions of opts one at a time, on the caller's
+// The first run is a warm-up and is not measured. After it the counts take
+// turns in random order, so that a change in the machine's speed favours none
+// of them.
+//
+// Sweep calls job and the functions in opts one at a time, on the caller's
 // goroutine. It stops at the first error, or when ctx is done.
 func Sweep(ctx context.Context, job func(ctx context.Context, workers int) error, opts Options) (*Report, error) {
 	switch {

@@ -1,7 +1,12 @@
-// Package errgroup is golang.org/x/sync/errgroup with a limit that sizes itself.
+// Package errgroup is golang.org/x/sync/errgroup with a limit that sizes
+// itself.
 //
-// Change the import, and write g.SetLimiter(nil) in place of g.SetLimit(16).
-// Everything else behaves as it does there.
+// Change the import, and replace SetLimit with [Group.SetLimiter]:
+//
+//	g, ctx := errgroup.WithContext(ctx)
+//	g.SetLimiter(nil) // was g.SetLimit(16)
+//
+// Everything else behaves as it does in the original.
 package errgroup
 
 import (
@@ -15,10 +20,11 @@ import (
 	"github.com/stride-go/stride/internal/retry"
 )
 
-// A Group runs functions on goroutines of their own, and keeps the first error.
-// The zero value has no limit and cancels nothing. Use a Group for one job.
+// A Group runs each function on a goroutine of its own, and keeps the first
+// error. The zero value has no limit and cancels nothing. Do not reuse a Group
+// for a second job.
 //
-// A panic in a function ends the program, as it would under go.
+// A panic in a function ends the program, as it would in any goroutine.
 type Group struct {
 	ctx    context.Context // nil unless from WithContext
 	cancel context.CancelCauseFunc
@@ -33,17 +39,20 @@ type Group struct {
 	err     error
 }
 
-// WithContext returns a Group and a child of ctx. That is cancelled by the first
-// error, which becomes its cause, or else when Wait returns.
+// WithContext returns a Group and a context derived from ctx. The context is
+// cancelled when a function first returns an error, which becomes its cause, or
+// else when Wait returns.
 func WithContext(ctx context.Context) (*Group, context.Context) {
 	g := new(Group)
 	g.ctx, g.cancel = context.WithCancelCause(ctx)
 	return g, g.ctx
 }
 
-// SetLimit lets at most n functions run at once; a negative n removes that limit.
-// It must not be called while functions run, and panics if they run under an
-// earlier limit. Beside SetLimiter, it caps this group's share of the limiter.
+// SetLimit lets at most n functions run at once. A negative n removes that
+// limit. If the group also has a limiter, n caps the group's share of it.
+//
+// SetLimit must not be called while functions are running, and panics if they
+// are running under an earlier limit.
 func (g *Group) SetLimit(n int) {
 	if n < 0 {
 		g.seats = nil
@@ -53,16 +62,19 @@ func (g *Group) SetLimit(n int) {
 	g.seats = make(chan struct{}, n)
 }
 
-// SetLimiter makes each function wait for a place of l. A nil l stands for a new,
-// self-sizing limiter. Like SetLimit, it must not be called while functions run.
+// SetLimiter lets l decide how many functions run at once. If l is nil, the
+// group gets a new, self-sizing limiter. Like SetLimit, it must not be called
+// while functions are running.
 //
-// Each function is called once: [stride.Overloaded] lowers the limit, and is then
-// an error like any other. Its retryAfter pauses l, and so holds up Go,
-// until the context from WithContext is done.
+// A group never retries a function. If one returns [stride.Overloaded], the
+// limit falls, and the error is then treated like any other. A retryAfter in
+// that error pauses l, so Go waits until the pause is over or the context from
+// [WithContext] is done.
 //
-// Functions get no context and so lend no place; work that finds more work belongs
-// in [stride.Walk]. A group in a task of l borrows that task's place if it comes
-// from WithContext with the task's context.
+// A function that calls Go, or otherwise waits for more work on l, can
+// deadlock, as it can with SetLimit. Use [stride.Walk] for work that finds more
+// work. A stride task that runs on l may safely use a group on l, if it makes
+// the group by passing its own context to WithContext.
 func (g *Group) SetLimiter(l *stride.Limiter) {
 	g.mustBeIdle()
 	if l == nil {
@@ -77,8 +89,9 @@ func (g *Group) mustBeIdle() {
 	}
 }
 
-// Go waits until the limit allows, and calls f on a new goroutine. It does so
-// even after an error. The first call of Go must happen before Wait.
+// Go waits until the limit allows one more function, and calls f on a new
+// goroutine. It does so even after another function has failed. The first call
+// of Go must happen before Wait.
 func (g *Group) Go(f func() error) {
 	if g.seats != nil {
 		g.seats <- struct{}{}
@@ -90,7 +103,8 @@ func (g *Group) Go(f func() error) {
 	g.start(f, place)
 }
 
-// TryGo is like Go if the limit allows at once, and reports whether it did.
+// TryGo is like Go, but starts f only if the limit allows that without waiting.
+// It reports whether it started f.
 func (g *Group) TryGo(f func() error) bool {
 	if g.seats != nil {
 		select {
@@ -111,7 +125,7 @@ func (g *Group) TryGo(f func() error) bool {
 	return true
 }
 
-// Wait returns the first error once every function has returned.
+// Wait waits until every function has returned, and returns the first error.
 func (g *Group) Wait() error {
 	g.running.Wait()
 	if g.cancel != nil {

@@ -17,20 +17,23 @@ const (
 	cacheBytes = 1 << 20
 )
 
-// Bytes is a pool of byte slices that keeps each size apart, so that a large
-// buffer never serves a small request, and is let go once large requests stop.
-// The zero value is ready to use. What [Pool] says of concurrency, copying and
-// ageing holds for Bytes too.
+// Bytes is a pool of byte slices of mixed sizes. It keeps the sizes apart, so a
+// large buffer is never used for a small request, and is dropped once the large
+// requests stop.
+//
+// The zero value is ready to use. Like a [Pool], it is safe for concurrent use,
+// must not be copied once in use, and drops the buffers that go unused.
 type Bytes struct {
-	// MaxCap is the capacity of the largest buffer that is kept. If it is 0,
-	// that is 16 MiB. Get and Put panic if it is negative.
+	// MaxCap is the capacity of the largest buffer that is kept. 0 means 16
+	// MiB. Get and Put panic if it is negative.
 	MaxCap int
 
 	classes [numClasses]atomic.Pointer[Pool[[]byte]] // each is made on first use
 }
 
-// Get returns a slice of length n and capacity at most max(2n, 128). It may hold
-// what an earlier user left in it. Get panics if n is negative.
+// Get returns a slice of length n, whose capacity is at most max(2n, 128). The
+// slice is not zeroed, so it may hold an earlier user's data. Get panics if n
+// is negative.
 func (b *Bytes) Get(n int) []byte {
 	if n < 0 {
 		panic("recycle: Bytes.Get with a negative n")
@@ -48,7 +51,8 @@ func (b *Bytes) Get(n int) []byte {
 	return make([]byte, n, min(classSize(class), uint(maxCap)))
 }
 
-// Put takes ownership of buf[:cap(buf)], which need not have come from Get.
+// Put gives buf to the pool. The caller must not use any of buf[:cap(buf)]
+// afterwards. buf need not have come from Get.
 func (b *Bytes) Put(buf []byte) {
 	maxCap := b.maxCap()
 	// The largest class whose every request buf can serve.

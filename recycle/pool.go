@@ -1,12 +1,21 @@
 // Package recycle keeps objects for reuse, so that they need not be allocated
-// and collected again.
+// and garbage-collected again.
+//
+//	var buffers = recycle.Pool[*bytes.Buffer]{
+//		New: func() *bytes.Buffer { return new(bytes.Buffer) },
+//	}
+//
+//	b := buffers.Get()
+//	defer buffers.Put(b)
+//	b.Reset()
 //
 // Unlike a [sync.Pool], a [Pool] is typed, stores a slice without allocating,
-// can be bounded, and forgets an object because it is unused, not because the
-// collector ran. [Bytes] pools byte slices of mixed sizes.
+// and can be bounded. It drops an object when that has gone unused for a while,
+// and not merely because the garbage collector ran. For byte slices of mixed
+// sizes, use [Bytes].
 //
-// A pool pays for objects that are large or costly to set up. A small object,
-// or one that can stay on the stack, is better allocated afresh.
+// A pool is worth having for objects that are large or costly to set up. It is
+// cheaper to allocate a small object, or one that can stay on the stack.
 package recycle
 
 import (
@@ -15,29 +24,32 @@ import (
 )
 
 // A Pool holds idle objects of type T. The zero value is ready to use. Its
-// methods may be called concurrently and wait for nothing but a short lock.
-// Once a Pool is in use it must not be copied, nor its fields changed.
+// methods are safe for concurrent use, and never wait for an object to come
+// back. Once a Pool is in use, do not copy it or change its fields.
 //
-// An object is handed to one caller at a time, and Put(x) happens before the Get
-// that returns x. Objects in regular use survive any number of collections. One
-// that is unused for about five seconds is let go at a following collection, and
-// all are when the heap is near GOMEMLIMIT. A Pool owns no goroutine, and is
-// collected with its objects once it is unreachable.
+// An object is handed to one caller at a time, and Put(x) happens before the
+// Get that returns x.
+//
+// Objects in regular use survive any number of garbage collections. An object
+// that has been unused for about five seconds is dropped at a later collection,
+// and all idle objects are dropped when the heap is near GOMEMLIMIT. A Pool
+// owns no goroutine, and is collected with its objects once it is unreachable.
 //
 // A Pool that is used hundreds of thousands of times a second sets aside up to
-// 128 objects for each processor, so Get may call New while those are idle.
+// 128 objects for each processor. Get may then call New although another
+// processor has idle objects.
 type Pool[T any] struct {
-	// New makes an object for a Get that finds none. If it is nil, such a Get
-	// returns the zero value.
+	// New makes an object when Get finds the pool empty. If New is nil, Get
+	// then returns the zero value.
 	New func() T
 
-	// Keep reports whether Put should keep an object; it may reject an
-	// oversized buffer, for one. If it is nil, all are kept.
+	// Keep reports whether Put should keep an object. Use it to turn away an
+	// oversized buffer, for example. If Keep is nil, all objects are kept.
 	Keep func(T) bool
 
-	// MaxIdle is the most objects that the pool holds. Under heavy use up to a
-	// quarter of that room is set aside for particular processors. If it is 0,
-	// the pool holds as many objects as were lately in use.
+	// MaxIdle is the most objects that the pool holds. Under heavy use, up to a
+	// quarter of that room is set aside for particular processors. If MaxIdle
+	// is 0, the pool holds as many objects as were recently in use.
 	MaxIdle int
 
 	// caches is indexed by what pins.pin returns. It is replaced under mu and
@@ -61,11 +73,11 @@ type Pool[T any] struct {
 // Stats counts a pool's events since it was made.
 type Stats struct {
 	Misses  uint64 // calls of Get that found no object
-	Dropped uint64 // objects that Put turned away, for Keep or for MaxIdle
+	Dropped uint64 // objects that Put turned away because of Keep or MaxIdle
 }
 
-// Get removes an object from the pool and returns it as it was put. If there is
-// none, it returns the result of New.
+// Get removes an object from the pool and returns it, without resetting it. If
+// the pool is empty, it returns the result of New.
 func (p *Pool[T]) Get() T {
 	id := p.pins.pin()
 	// Here and in Put, helper methods cost a third more time, even when inlined.
@@ -88,8 +100,9 @@ func (p *Pool[T]) Get() T {
 	return x
 }
 
-// Put gives x to the pool; the caller must not use it afterwards. In steady
-// state Put allocates nothing. It panics if MaxIdle is negative.
+// Put gives x to the pool, and the caller must not use x afterwards. Once the
+// pool has grown to its working size, Put allocates nothing. It panics if
+// MaxIdle is negative.
 func (p *Pool[T]) Put(x T) {
 	if p.Keep != nil && !p.Keep(x) {
 		p.rejected.Add(1)
@@ -110,7 +123,8 @@ func (p *Pool[T]) Put(x T) {
 	p.putShared(x)
 }
 
-// Clear lets go of every object whose Put has returned.
+// Clear drops all idle objects. An object that is being Put at the same moment
+// may stay in the pool.
 func (p *Pool[T]) Clear() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
