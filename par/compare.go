@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 	"runtime"
+	"sync/atomic"
 	"time"
 )
 
@@ -81,13 +82,13 @@ func comparisonTime[E any](s []E, cmp func(a, b E) int) time.Duration {
 
 // inOrder reports whether cmp of every two neighbours lies in [least, most].
 func inOrder[E any](s []E, at site, cmp func(a, b E) int, least, most int) bool {
-	return search(len(s)-1, at, func(lo, hi int) int {
+	return search(len(s)-1, at, func(lo, hi int, _ *atomic.Bool) (int, bool) {
 		for i := lo; i < hi; i++ {
 			if c := cmp(s[i], s[i+1]); c < least || c > most {
-				return i - lo
+				return i - lo, true
 			}
 		}
-		return -1
+		return hi - lo, false
 	}) < 0
 }
 

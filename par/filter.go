@@ -1,6 +1,9 @@
 package par
 
-import "math/bits"
+import (
+	"math/bits"
+	"sync/atomic"
+)
 
 // Filter returns a new slice of the elements that keep accepts, in their order
 // in s. It calls keep once for each element, and leaves s as it is.
@@ -49,26 +52,29 @@ func (r *filterRun[E]) fork(lo int) task {
 	return next
 }
 
-func (r *filterRun[E]) run(lo, hi int) bool {
-	for lo, hi = lo-r.lo, hi-r.lo; lo < hi; {
+func (r *filterRun[E]) run(lo, hi int, yield *atomic.Bool) int {
+	for lo, hi = lo-r.lo, hi-r.lo; ; {
 		if lo%64 == 0 {
 			r.marks = append(r.marks, 0)
 		}
-		n := min(hi-lo, 64-lo%64)
-		r.marks[lo/64] |= verdicts(r.s[lo:lo+n], r.keep) << (lo % 64)
-		lo += n
+		word, n := verdicts(r.s[lo:lo+min(hi-lo, 64-lo%64)], r.keep, yield)
+		r.marks[lo/64] |= bits.Reverse64(word) >> (64 - n) << (lo % 64)
+		if lo += n; lo == hi || yield.Load() {
+			return r.lo + lo
+		}
 	}
-	return true
 }
 
-// verdicts has bit i set if keep accepts s[i]. s has 1 to 64 elements.
-func verdicts[E any](s []E, keep func(E) bool) uint64 {
-	var word uint64
+// verdicts has a bit for each of the first n elements of s, highest first, that
+// is set if keep accepts it. s has 1 to 64 elements.
+func verdicts[E any](s []E, keep func(E) bool, yield *atomic.Bool) (word uint64, n int) {
 	for i := range s {
 		yes := keep(s[i])
-		word = word*2 + uint64(oneIf(yes))
+		if word = word*2 + uint64(oneIf(yes)); yield.Load() {
+			return word, i + 1
+		}
 	}
-	return bits.Reverse64(word) >> (64 - len(s))
+	return word, len(s)
 }
 
 // oneIf compiles to no branch.

@@ -1,12 +1,14 @@
 package par
 
+import "sync/atomic"
+
 // For calls body with disjoint, non-empty ranges that together cover [0, n).
 // Like a loop, it does nothing if n is zero or negative.
 //
 // A long loop is cut into many short ranges, larger if body has a cost per call.
 // Work that needs a costly setup for each range belongs in [Reduce]. A range is
 // never split once body has it, so a few costly items in the midst of many cheap
-// ones may fall to one processor the first time that body runs.
+// ones may fall to one processor the first time that body runs. [Map] shares them.
 func For(n int, body func(lo, hi int)) {
 	need(body != nil, "body in For")
 	share(n, rangeTask(body), balanced, siteOf(body, n))
@@ -14,8 +16,8 @@ func For(n int, body func(lo, hi int)) {
 
 type rangeTask func(lo, hi int)
 
-func (t rangeTask) run(lo, hi int) bool { t(lo, hi); return true }
-func (t rangeTask) fork(int) task       { return t }
+func (t rangeTask) run(lo, hi int, _ *atomic.Bool) int { t(lo, hi); return hi }
+func (t rangeTask) fork(int) task                      { return t }
 
 // each calls body for every index in [0, n).
 func each(n int, st style, at site, body func(i int)) { share(n, indexTask(body), st, at) }
@@ -27,11 +29,13 @@ type indexTask func(i int)
 
 func (t indexTask) fork(int) task { return t }
 
-func (t indexTask) run(lo, hi int) bool {
+func (t indexTask) run(lo, hi int, yield *atomic.Bool) int {
 	for i := lo; i < hi; i++ {
-		t(i)
+		if t(i); yield.Load() {
+			return i + 1
+		}
 	}
-	return true
+	return hi
 }
 
 // Do calls each function once, side by side if they take long enough.
@@ -60,11 +64,13 @@ type mapTask[T, R any] struct {
 
 func (t *mapTask[T, R]) fork(int) task { return t }
 
-func (t *mapTask[T, R]) run(lo, hi int) bool {
+func (t *mapTask[T, R]) run(lo, hi int, yield *atomic.Bool) int {
 	in, fn := t.in[lo:hi], t.fn
 	out := t.out[lo:][:len(in)]
 	for i := range in {
-		out[i] = fn(in[i])
+		if out[i] = fn(in[i]); yield.Load() {
+			return lo + i + 1
+		}
 	}
-	return true
+	return hi
 }

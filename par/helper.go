@@ -44,7 +44,10 @@ func (j *job) reserve() bool {
 	return true
 }
 
-func (j *job) mostHelpers() int32 { return int32(min(j.processors(), j.n) - 1) }
+// mostHelpers leaves a processor for the caller, until it joins.
+func (j *job) mostHelpers() int32 {
+	return int32(min(j.processors(), j.n) - oneIf(!j.closed.Load()))
+}
 
 // raise adds one to count unless that would take it past limit.
 func raise(count *atomic.Int32, limit int32) bool {
@@ -76,7 +79,7 @@ func (j *job) help() {
 	// Padded, so that no two helpers' spans share a cache line.
 	own := &new(struct {
 		span
-		_ [88]byte
+		_ [80]byte
 	}).span
 	if !j.enter(own) {
 		j.release()
@@ -108,11 +111,11 @@ func (j *job) release() {
 func (j *job) enter(own *span) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.closed {
-		if j.dismissed > 0 {
-			j.dismissed--
-			idle.Add(-1)
-		}
+	if j.dismissed > 0 {
+		j.dismissed--
+		idle.Add(-1)
+	}
+	if j.closed.Load() && j.working == 0 {
 		return false
 	}
 	j.working++

@@ -1,25 +1,36 @@
 package par
 
-import (
-	"slices"
-	"sync/atomic"
-)
+import "sync/atomic"
 
 // IndexFunc returns the lowest index whose element satisfies match, or -1 if
 // there is none. It may call match on some elements past that index.
 func IndexFunc[S ~[]E, E any](s S, match func(E) bool) int {
 	need(match != nil, "match in IndexFunc")
-	return search(len(s), siteOf(match, len(s)), func(lo, hi int) int { return firstMatch(s[lo:hi], match) })
+	return search(len(s), siteOf(match, len(s)), func(lo, hi int, yield *atomic.Bool) (int, bool) {
+		return firstMatch(s[lo:hi], match, yield)
+	})
 }
 
 // firstMatch is out of line, so that its loop restores fewer registers after each call.
 //
 //go:noinline
-func firstMatch[E any](s []E, match func(E) bool) int { return slices.IndexFunc(s, match) }
+func firstMatch[E any](s []E, match func(E) bool, yield *atomic.Bool) (misses int, hit bool) {
+	for i := range s {
+		if match(s[i]) {
+			return i, true
+		}
+		if yield.Load() {
+			return i + 1, false
+		}
+	}
+	return len(s), false
+}
 
-// search returns the first hit in [0, n), or -1. find returns the first in a
-// range, counted from lo, or -1.
-func search(n int, at site, find func(lo, hi int) int) int {
+// A finder counts the misses from lo on. It stops at a hit, at hi or, as a task may, on yield.
+type finder func(lo, hi int, yield *atomic.Bool) (misses int, hit bool)
+
+// search returns the first hit in [0, n), or -1.
+func search(n int, at site, find finder) int {
 	t := &searchTask{find: find}
 	t.lowest.Store(int64(n))
 	share(n, t, frontFirst, at)
@@ -30,23 +41,23 @@ func search(n int, at site, find func(lo, hi int) int) int {
 }
 
 type searchTask struct {
-	find   func(lo, hi int) int
+	find   finder
 	lowest atomic.Int64 // the best hit so far, or n; it only falls
 }
 
 func (t *searchTask) fork(int) task { return t }
 
-func (t *searchTask) run(lo, hi int) bool {
+func (t *searchTask) run(lo, hi int, yield *atomic.Bool) int {
 	if int64(lo) > t.lowest.Load() {
-		return false
+		return finished
 	}
-	i := t.find(lo, hi)
-	if i < 0 {
-		return true
+	misses, hit := t.find(lo, hi, yield)
+	if !hit {
+		return lo + misses
 	}
-	for hit := int64(lo + i); ; {
-		if old := t.lowest.Load(); old < hit || t.lowest.CompareAndSwap(old, hit) {
-			return false
+	for at := int64(lo + misses); ; {
+		if old := t.lowest.Load(); old < at || t.lowest.CompareAndSwap(old, at) {
+			return finished
 		}
 	}
 }

@@ -13,19 +13,41 @@ import (
 // A task is the work on one run: a stretch of consecutive items, handed to it
 // in order by one goroutine.
 type task interface {
-	// run does items [lo, hi), and reports whether later items are still wanted.
-	run(lo, hi int) bool
+	// run does items [lo, hi) and returns hi, or finished if no later item is
+	// needed. Once yield is set it may stop after any item, and return the next.
+	run(lo, hi int, yield *atomic.Bool) int
 	// fork returns the task for a run that starts at lo. Unless the job is
 	// frontFirst, that run directly follows this one. Calls of fork on one task
 	// are serial, but may overlap run.
 	fork(lo int) task
 }
 
+const finished = -1
+
+// never is the yield of a task that runs alone.
+var never atomic.Bool
+
 // A span holds the items of a run that nobody has claimed yet.
 type span struct {
 	mu     sync.Mutex
 	lo, hi int  // under mu
 	task   task // written by the owner under mu; read by the owner, or under mu
+	// yield asks the owner to hand back the rest of its chunk. It is set under mu
+	// while the span is empty, and cleared by the next claim.
+	yield atomic.Bool
+}
+
+func (s *span) hasItems() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.lo < s.hi
+}
+
+// set is for the owner alone.
+func (s *span) set(lo, hi int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lo, s.hi = lo, hi
 }
 
 // A style says how a job's items are shared out.
@@ -54,15 +76,15 @@ type job struct {
 	reusable bool        // made outside a synctest bubble
 
 	failed atomic.Bool   // a task panicked or exited: claim nothing more
+	closed atomic.Bool   // the caller is joining; set under mu
 	procs  atomic.Int32  // GOMAXPROCS, or 0 until it is needed
 	hired  atomic.Int32  // helpers started and not yet gone
 	moves  atomic.Uint32 // splits so far; raised under the locks of both spans
 
 	mu        sync.Mutex
-	closed    bool          // the caller is joining: no helper may begin
 	exited    bool          // a helper's task called runtime.Goexit
 	working   int32         // helpers that have begun and not finished
-	dismissed int32         // helpers that came too late, and count as idle until they find out
+	dismissed int32         // helpers that had not begun at the join, and count as idle until they do
 	spans     []*span       // the helpers'; only appended to
 	joined    chan struct{} // made by a caller that waits, closed by the last helper
 	retry     *time.Timer   // the watchdog's next attempt
@@ -78,7 +100,7 @@ func share(n int, t task, st style, at site) {
 	}
 	if n == 1 || oneProcessor() {
 		defer wrapPanic()
-		t.run(0, n)
+		t.run(0, n, &never)
 		return
 	}
 	j, start := newJob(n, t, st)
@@ -132,18 +154,24 @@ func (j *job) drain(own *span, start time.Duration) {
 		}
 		hi := lo + min(p.size, j.longest, (end-lo-1)>>halvings+1)
 		own.lo = hi
+		if own.yield.Load() {
+			own.yield.Store(false)
+		}
 		own.mu.Unlock()
 
-		if !own.task.run(lo, hi) {
-			own.mu.Lock()
-			own.hi = own.lo
-			own.mu.Unlock()
+		next := own.task.run(lo, hi, &own.yield)
+		untimed += next - lo
+		switch {
+		case next == finished:
+			own.set(0, 0)
 			return
-		}
-		if hi == end {
+		case next < hi:
+			// Thieves emptied the span during this one chunk, so it has met costly items.
+			own.set(next, hi)
+			hi, end, p.size = next, hi, 1
+		case hi == end:
 			return
-		}
-		if untimed += hi - lo; untimed < min(p.size, j.longest) || untimed > end-hi {
+		case untimed < min(p.size, j.longest) || untimed > end-hi:
 			continue
 		}
 		t := now()
@@ -178,7 +206,7 @@ func (j *job) drain(own *span, start time.Duration) {
 }
 
 // steal moves items from another span to own, which is empty. It reports false
-// only if no item is left to claim, or the job has failed.
+// only if there was no item left to claim, or the job has failed.
 func (j *job) steal(own *span) bool {
 	for !j.failed.Load() {
 		moves := j.moves.Load()
@@ -207,12 +235,13 @@ func (j *job) steal(own *span) bool {
 }
 
 // split moves the upper half of v to own, or a piece of its front for a
-// frontFirst job, and reports whether v had any items.
+// frontFirst job, and reports whether v had any items. If not, it asks for some.
 func (j *job) split(v, own *span) bool {
 	procs := j.processors()
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.lo == v.hi {
+		v.yield.Store(true)
 		return false
 	}
 	own.mu.Lock() // Always a span with items and then an empty one, so there is no cycle.
@@ -254,7 +283,7 @@ func (j *job) abort(v any, helper bool) {
 // join waits for the helpers that have begun, then passes on a panic or Goexit.
 func (j *job) join() {
 	j.mu.Lock()
-	j.closed = true
+	j.closed.Store(true)
 	if j.retry != nil {
 		j.retry.Stop()
 	}

@@ -108,6 +108,45 @@ func TestACostlyEndIsNeverClaimedWhole(t *testing.T) {
 	})
 }
 
+// The cluster lies where a chunk sized on cheap items swallows it: in the
+// caller's share or a helper's, of a job that is short or long without it.
+func TestCostlyNeighboursAmongCheapItemsAreShared(t *testing.T) {
+	setProcs(t, 2)
+	const costly = 40
+	for name, call := range map[string]func(s []int, visit func(int)){
+		"Map":       func(s []int, visit func(int)) { Map(s, func(i int) int { visit(i); return 0 }) },
+		"Filter":    func(s []int, visit func(int)) { Filter(s, func(i int) bool { visit(i); return true }) },
+		"IndexFunc": func(s []int, visit func(int)) { IndexFunc(s, func(i int) bool { visit(i); return false }) },
+		"Scan":      func(s []int, visit func(int)) { Scan(s, func(_, i int) int { visit(i); return 0 }) },
+		"Do": func(s []int, visit func(int)) {
+			Do(generate(len(s), func(i int) func() { return func() { visit(i) } })...)
+		},
+	} {
+		for _, c := range [][2]int{{3000, 700}, {200_000, 30_000}, {200_000, 150_000}} {
+			budgetIsWhole(t)
+			n, first := c[0], c[1]
+			var running atomic.Int32
+			var met atomic.Bool
+			call(indices(n), func(i int) {
+				if i < first || i >= first+costly {
+					return
+				}
+				if running.Add(1) > 1 {
+					met.Store(true)
+				}
+				// Each waits for company, so that even a busy machine has seconds to send it.
+				for start := time.Now(); !met.Load() && time.Since(start) < time.Duration(i-first+1)*10*time.Millisecond; {
+					runtime.Gosched()
+				}
+				running.Add(-1)
+			})
+			if !met.Load() {
+				t.Errorf("%s: items %d to %d of %d ran one at a time", name, first, first+costly, n)
+			}
+		}
+	}
+}
+
 func TestHelpComesOnceAProcessorIsFree(t *testing.T) {
 	setProcs(t, 2)
 	budgetIsWhole(t)

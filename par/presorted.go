@@ -3,6 +3,7 @@ package par
 import (
 	"cmp"
 	"slices"
+	"sync/atomic"
 )
 
 const (
@@ -64,7 +65,13 @@ func sortedPrefix[E Number](s []E) int {
 	i := firstFall(s[:min(len(s), alone+1)])
 	if i < 0 && len(s) > alone {
 		rest := s[alone:]
-		if i = search(len(rest)-1, 0, func(lo, hi int) int { return firstFall(rest[lo : hi+1]) }); i >= 0 {
+		i = search(len(rest)-1, 0, func(lo, hi int, _ *atomic.Bool) (int, bool) {
+			if fall := firstFall(rest[lo : hi+1]); fall >= 0 {
+				return fall, true
+			}
+			return hi - lo, false
+		})
+		if i >= 0 {
 			i += alone
 		}
 	}

@@ -3,6 +3,7 @@ package par
 import (
 	"math/bits"
 	"runtime"
+	"sync/atomic"
 )
 
 // Reduce cuts s into consecutive parts, folds each, and merges the results of
@@ -79,12 +80,12 @@ func (r *reduceRun[T, R]) fork(int) task {
 	return r.next
 }
 
-func (r *reduceRun[T, R]) run(lo, hi int) bool {
-	lo, hi = r.grid.start(lo), r.grid.start(hi)
-	part := r.fold(r.s[lo:hi:hi])
+func (r *reduceRun[T, R]) run(lo, hi int, _ *atomic.Bool) int {
+	from, to := r.grid.start(lo), r.grid.start(hi)
+	part := r.fold(r.s[from:to:to])
 	if r.begun {
 		part = r.merge(r.result, part)
 	}
 	r.result, r.begun = part, true
-	return true
+	return hi
 }

@@ -1,6 +1,9 @@
 package par
 
-import "sort"
+import (
+	"sort"
+	"sync/atomic"
+)
 
 // Scan replaces each element of s with op applied over the elements up to and
 // including it: with addition, a running total. op must be associative and need
@@ -31,14 +34,16 @@ func (r *scanRun[E]) fork(lo int) task {
 	return r.next
 }
 
-func (r *scanRun[E]) run(lo, hi int) bool {
+func (r *scanRun[E]) run(lo, hi int, yield *atomic.Bool) int {
 	lo = max(lo, r.lo+1)
 	s, op, total := r.s[lo:hi], r.op, r.s[lo-1]
 	for i := range s {
 		total = op(total, s[i])
-		s[i] = total
+		if s[i] = total; yield.Load() {
+			return lo + i + 1
+		}
 	}
-	return true
+	return hi
 }
 
 // carryOver adds to each run the total of those before it.

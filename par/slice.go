@@ -29,7 +29,7 @@ func pass(n int, body func(lo, hi int)) {
 	count := blocks(n, passBlock)
 	one := indexTask(func(i int) { body(i*passBlock, i*passBlock+min(passBlock, n-i*passBlock)) })
 	if count < passBlocks {
-		one.run(0, count)
+		one.run(0, count, &never)
 		return
 	}
 	spread(count, one)

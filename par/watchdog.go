@@ -76,14 +76,8 @@ func (j *job) watch() {
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if !j.closed && j.hired.Load() < j.mostHelpers() && j.lead.hasItems() {
+	if !j.closed.Load() && j.hired.Load() < j.mostHelpers() && j.lead.hasItems() {
 		delay := max(watchdogDelay, j.waited/retryFraction)
 		j.retry, j.waited = time.AfterFunc(delay, j.watch), j.waited+delay
 	}
-}
-
-func (s *span) hasItems() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.lo < s.hi
 }
