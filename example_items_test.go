@@ -17,7 +17,7 @@ import (
 )
 
 func TestChoosingSamplesAreTheseExamples(t *testing.T) {
-	if err := doctest.Check("docs/choosing.md", "example_items_test.go"); err != nil {
+	if err := doctest.Check("docs/choosing.md", "example_items_test.go", "par/example_test.go"); err != nil {
 		t.Error(err)
 	}
 }
@@ -177,10 +177,10 @@ func ExampleNewestFirst() {
 }
 
 func ExampleDo() {
-	tries := 0
+	attempts := 0
 	ping := func(ctx context.Context) error {
-		if tries++; tries == 1 {
-			<-ctx.Done() // The first try gets no answer.
+		if attempts++; attempts == 1 {
+			<-ctx.Done() // The first attempt gets no answer.
 			return ctx.Err()
 		}
 		return nil
@@ -188,6 +188,6 @@ func ExampleDo() {
 	timedOut := func(err error) bool { return errors.Is(err, context.DeadlineExceeded) }
 
 	err := stride.Do(context.Background(), ping, stride.Timeout(10*time.Millisecond), stride.RetryIf(timedOut))
-	fmt.Println(tries, "tries,", err)
-	// Output: 2 tries, <nil>
+	fmt.Println(attempts, "attempts,", err)
+	// Output: 2 attempts, <nil>
 }
