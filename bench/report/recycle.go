@@ -15,7 +15,7 @@ func init() {
 		}
 	}
 	register(suite{
-		name: "recycle", rounds: 21,
+		name: "recycle", rounds: 18,
 		commands: []command{
 			goBench("./recycle", "-test.benchmem", "-test.bench=Collected", "-test.benchtime=40x"),
 			goBench("./recycle", "-test.benchmem", "-test.skip=Collected|Mixed", "-test.benchtime=40ms"),
