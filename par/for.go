@@ -51,7 +51,10 @@ func Do(fns ...func()) {
 // Map returns a new slice that holds fn(s[i]) at each index i.
 func Map[T, R any](s []T, fn func(T) R) []R {
 	need(fn != nil, "fn in Map")
-	out := make([]R, len(s))
+	return mapInto(make([]R, len(s)), s, fn)
+}
+
+func mapInto[T, R any](out []R, s []T, fn func(T) R) []R {
 	share(len(s), &mapTask[T, R]{s, out, fn}, balanced, siteOf(fn, len(s)))
 	return out
 }

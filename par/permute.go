@@ -5,7 +5,7 @@ import "unsafe"
 const (
 	// minSharedPermute is the size in bytes from which elements and tags are
 	// unlikely to be in a near cache.
-	minSharedPermute = 1 << 19
+	minSharedPermute = 1 << 21
 	// One element in every chainGap starts a chain.
 	chainGap = 64
 	// chainsAtOnce is about how many cache misses a processor can overlap.
@@ -14,11 +14,11 @@ const (
 	chainBlock = 128
 )
 
-// permute moves the element that tags[i] stands for to s[i], in place. It
-// overwrites tags.
+// permute moves the element that tags[i] stands for to s[i]. It overwrites tags.
 func permute[E any](s []E, tags []tag) {
-	mask := indexMask(len(s))
-	if uintptr(len(s)) >= minSharedPermute/(unsafe.Sizeof(s[0])+unsafe.Sizeof(mask)) {
+	mask, size := indexMask(len(s)), unsafe.Sizeof(s[0])
+	switch {
+	case uintptr(len(s)) >= minSharedPermute/(size+unsafe.Sizeof(mask)):
 		heads := make([]E, blocks(len(s), chainGap))
 		For(len(heads), func(lo, hi int) {
 			for i := lo; i < hi; i++ {
@@ -28,8 +28,17 @@ func permute[E any](s []E, tags []tag) {
 		spread(blocks(len(heads), chainBlock), func(i int) {
 			followChains(s, heads, tags, mask, i*chainBlock, min((i+1)*chainBlock, len(heads)))
 		})
+		followCycles(s, tags, mask) // those that no chain touched
+	case size > maxCopiedSize:
+		followCycles(s, tags, mask)
+	default:
+		withScratch(len(s), func(old []E) {
+			copy(old, s)
+			for i, t := range tags {
+				s[i] = old[t&mask]
+			}
+		})
 	}
-	followCycles(s, tags, mask)
 }
 
 // followCycles fills each place from its source, and then that source from its

@@ -60,13 +60,16 @@ func sortNumbers[E Number](s []E, general func([]E)) {
 }
 
 // sortedPrefix is the length of the longest sorted prefix of s, which is not empty.
-func sortedPrefix[E Number](s []E) int {
-	const alone = passBlock * passBlocks
-	i := firstFall(s[:min(len(s), alone+1)])
+func sortedPrefix[E cmp.Ordered](s []E) int {
+	alone, fallIn := passBlock*passBlocks, firstFall[E]
+	if isString[E]() {
+		alone, fallIn = 2*passBlock, func(s []E) int { return firstTextFall(view[string](s)) }
+	}
+	i := fallIn(s[:min(len(s), alone+1)])
 	if i < 0 && len(s) > alone {
 		rest := s[alone:]
 		i = search(len(rest)-1, 0, func(lo, hi int, _ *atomic.Bool) (int, bool) {
-			if fall := firstFall(rest[lo : hi+1]); fall >= 0 {
+			if fall := fallIn(rest[lo : hi+1]); fall >= 0 {
 				return fall, true
 			}
 			return hi - lo, false
@@ -82,7 +85,7 @@ func sortedPrefix[E Number](s []E) int {
 }
 
 // firstFall is the index of the first element that sorts after the next, or -1.
-func firstFall[E Number](s []E) int {
+func firstFall[E cmp.Ordered](s []E) int {
 	for i := 0; ; i++ {
 		// Skip what plainly rises. A NaN fails these tests and gets the exact one.
 		for ; i+5 <= len(s); i += 4 {

@@ -86,7 +86,7 @@ type pagedSort[E integer] struct {
 }
 
 // A page is part of a range, copied out and ordered by digit.
-type page[E integer] struct {
+type page[E any] struct {
 	keys   []E
 	starts []uint32 // of each bucket in keys, then len(keys)
 }
@@ -177,11 +177,15 @@ func (r *pagedSort[E]) partition(lo, hi int, d digit[E], buckets int) ([]page[E]
 	})
 	starts := make([]int, buckets+1)
 	for _, p := range pages {
-		for b, start := range p.starts {
-			starts[b] += int(start)
-		}
+		addStarts(starts, p.starts)
 	}
 	return pages, starts
+}
+
+func addStarts(total []int, starts []uint32) {
+	for b, start := range starts {
+		total[b] += int(start)
+	}
 }
 
 // eachBatch shares out the buckets in batches of about equal length.
@@ -212,7 +216,7 @@ func (r *pagedSort[E]) withCacheSort(use func(*cacheSort[E])) {
 }
 
 // gather copies bucket b of every page to dst.
-func gather[E integer](dst []E, pages []page[E], b int) {
+func gather[E any](dst []E, pages []page[E], b int) {
 	for i := range pages {
 		dst = dst[copy(dst, pages[i].bucket(b)):]
 	}

@@ -14,7 +14,8 @@ func block[E any](s []E, i, size int) []E {
 // cut is where part i begins when n elements are split into even parts.
 func cut(n, i, parts int) int { return i*(n/parts) + min(i, n%parts) }
 
-// view is the memory of s as another type of the same size and layout.
+// view is the memory of s as as many elements of another type, which is no
+// larger and has its pointers in the same places.
 func view[To, From any](s []From) []To {
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), len(s))
 }

@@ -8,8 +8,11 @@ import (
 )
 
 // Sort sorts s in the order of [slices.Sort]: ascending, with NaNs first.
-// Numbers are sorted by radix, in linear time, and strings by comparison. It may
-// allocate one copy of s, and a little more.
+// It sorts by radix, so it is much faster than [SortFunc]. To sort records by a
+// field, use [SortBy].
+//
+// It may allocate one copy of s, and a little more. Strings can take a second
+// copy if most of them begin alike, and their memory is kept as SortBy's is.
 func Sort[S ~[]E, E cmp.Ordered](s S) {
 	if len(s) < minRadixSort {
 		slices.Sort(s)
@@ -48,13 +51,29 @@ func Sort[S ~[]E, E cmp.Ordered](s S) {
 }
 
 // sortStrings compares where that takes only a few rounds: when s is nearly in
-// order, either way round, or has few different values.
+// order, either way round.
 func sortStrings(s []string) {
-	if rises, falls := trend(s, strings.Compare); min(rises, falls) <= 1 || rises+falls < trendSamples*7/8 {
+	if sortedPrefix(s) == len(s) {
+		return
+	}
+	if rises, falls := trend(s, strings.Compare); min(rises, falls) <= 1 {
 		sortByComparison(s, strings.Compare, slices.Sort)
 		return
 	}
-	permute(s, sortedStringTags(s))
+	if sortFewKinds(s, s) {
+		return
+	}
+	b := newBuckets(s, 0)
+	if b == nil {
+		sortByTags(s, s)
+		return
+	}
+	deal(b, s, func(pages []page[string]) {
+		b.each(func(bucket, lo, hi int) {
+			gather(s[lo:hi], pages, bucket)
+			sortByTags(s[lo:hi], s[lo:hi])
+		})
+	})
 }
 
 func sortIntegers[I integer, E any](s []E) { sortNumbers(view[I](s), radixSort[I]) }

@@ -3,95 +3,85 @@ package par
 import (
 	"cmp"
 	"reflect"
-	"strings"
+	"unsafe"
 )
 
-// maxShortSort is the longest slice whose keys SortBy keeps on the stack.
-const maxShortSort = 32
+// maxCopiedSize is the largest element that is worth copying to a bucket.
+const maxCopiedSize = 64
 
 // SortBy sorts s in ascending order of key, and keeps elements with equal keys
 // in their order. Keys compare as in [cmp.Compare]: NaNs come first, and −0
-// equals 0.
+// equals 0. To sort by two keys, sort by the less important one first.
 //
-// It calls key once for each element, so key may be costly. It then sorts the
-// keys by radix, and moves each element once. If key panics, s is unchanged.
+// It calls key once for each element, so key may be costly. If key panics, s is
+// unchanged.
 //
-// For each element it allocates the key and about 16 bytes. It also copies up to
-// one element in 64.
+// The extra memory for each element is about 24 bytes, or 32 with string keys,
+// and at worst twice that. Elements of up to 64 bytes also need one copy of s.
+// Larger ones are moved in place, and only one in 64 is copied. The memory is
+// kept for later sorts until it has gone unused for about five seconds.
 func SortBy[S ~[]E, E any, K cmp.Ordered](s S, key func(E) K) {
 	need(key != nil, "key in SortBy")
-	if len(s) <= maxShortSort {
+	switch n := len(s); {
+	case n <= maxShortSort:
 		sortShortBy(s, key)
-		return
-	}
-	if tags := sortedTags(Map(s, key)); tags != nil {
-		permute(s, tags)
-	}
-}
-
-// sortedTags returns a tag for each key, in the keys' stable order, or nil if
-// they are in order already. It may overwrite keys.
-func sortedTags[K cmp.Ordered](keys []K) []tag {
-	switch reflect.TypeFor[K]().Kind() {
-	case reflect.String:
-		if s := view[string](keys); !inOrder(s, 0, strings.Compare, -1, 0) {
-			return sortedStringTags(s)
-		}
-		return nil
-	case reflect.Float32:
-		return sortedFloatTags[float32, uint32](keys)
-	case reflect.Float64:
-		return sortedFloatTags[float64, uint64](keys)
-	case reflect.Int:
-		return sortedIntegerTags(view[int](keys))
-	case reflect.Int8:
-		return sortedIntegerTags(view[int8](keys))
-	case reflect.Int16:
-		return sortedIntegerTags(view[int16](keys))
-	case reflect.Int32:
-		return sortedIntegerTags(view[int32](keys))
-	case reflect.Int64:
-		return sortedIntegerTags(view[int64](keys))
-	case reflect.Uint:
-		return sortedIntegerTags(view[uint](keys))
-	case reflect.Uint8:
-		return sortedIntegerTags(view[uint8](keys))
-	case reflect.Uint16:
-		return sortedIntegerTags(view[uint16](keys))
-	case reflect.Uint32:
-		return sortedIntegerTags(view[uint32](keys))
-	case reflect.Uint64:
-		return sortedIntegerTags(view[uint64](keys))
-	default:
-		return sortedIntegerTags(view[uintptr](keys))
-	}
-}
-
-// sortShortBy sorts by binary insertion, and allocates nothing.
-func sortShortBy[E any, K cmp.Ordered](s []E, key func(E) K) {
-	defer wrapPanic()
-	var keys [maxShortSort]K
-	sorted := 0
-	for i := range s {
-		keys[i] = key(s[i])
-		if sorted == i && (i == 0 || !cmp.Less(keys[i], keys[i-1])) {
-			sorted++
-		}
-	}
-	if sorted == len(s) {
-		return
-	}
-	var tags [maxShortSort]tag
-	for i := range s {
-		at := i
-		if i >= sorted {
-			at = 0
-			for n := i; n > 0; n /= 2 {
-				at += (n + 1) / 2 & -oneIf(!cmp.Less(keys[i], keys[tags[at+n/2]]))
+	case isString[K]():
+		withScratch(n, func(keys []string) {
+			if !sortMonotonic(s, mapInto(view[K](keys), s, key)) {
+				sortWithKeys(s, keys)
 			}
-			copy(tags[at+1:], tags[at:i])
-		}
-		tags[at] = tag(i)
+		})
+	default:
+		withScratch(n, func(words []uint64) {
+			if keys := mapInto(view[K](words), s, key); !sortMonotonic(s, keys) {
+				toWords(words, keys)
+				sortWithKeys(s, words)
+			}
+		})
 	}
-	followCycles(s, tags[:len(s)], maxShortSort-1)
+}
+
+func isString[K cmp.Ordered]() bool { return reflect.TypeFor[K]().Kind() == reflect.String }
+
+// A sortKey is what SortBy makes of any key.
+type sortKey interface{ uint64 | string }
+
+// sortWithKeys sorts s stably by keys.
+func sortWithKeys[E any, K sortKey](s []E, keys []K) {
+	var b *buckets
+	if size := unsafe.Sizeof(s[0]); size <= maxCopiedSize {
+		if sortFewKinds(s, keys) {
+			return
+		}
+		b = newBuckets(keys, size)
+	}
+	if b == nil {
+		sortByTags(s, keys)
+		return
+	}
+	deal(b, keys, func(keyPages []page[K]) {
+		deal(b, s, func(pages []page[E]) {
+			b.each(func(bucket, lo, hi int) {
+				withScratch(hi-lo, func(keys []K) {
+					gather(keys, keyPages, bucket)
+					gather(s[lo:hi], pages, bucket)
+					sortByTags(s[lo:hi], keys)
+				})
+			})
+		})
+	})
+}
+
+// sortMonotonic sorts s, and returns true, if its keys never fall or always do.
+func sortMonotonic[E any, K cmp.Ordered](s []E, keys []K) bool {
+	if sortedPrefix(keys) == len(keys) {
+		return true
+	}
+	for i := 1; i < len(keys); i++ {
+		if !cmp.Less(keys[i], keys[i-1]) {
+			return false
+		}
+	}
+	reverse(s)
+	return true
 }

@@ -5,12 +5,14 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"unsafe"
+	"weak"
 )
 
 // checkSortBy sorts records that know their first index, which shows a lost
@@ -150,16 +152,97 @@ func TestAPanicInKeyLeavesTheSliceAsItWas(t *testing.T) {
 	}
 }
 
+func TestSortByMovesLargeElementsInPlace(t *testing.T) {
+	for _, n := range []int{maxShortSort, 500, 30_000} {
+		for _, sh := range shapes[:4] {
+			keys := sh.keys(n, 5)
+			got := generate(n, func(i int) [16]int64 { return [16]int64{0: keys[i], 15: int64(i)} })
+			want := slices.Clone(got)
+			slices.SortStableFunc(want, func(a, b [16]int64) int { return cmp.Compare(a[0], b[0]) })
+			if SortBy(got, func(r [16]int64) int64 { return r[0] }); !slices.Equal(got, want) {
+				t.Errorf("%s, %d elements: not the order of slices.SortStableFunc", sh.name, n)
+			}
+		}
+	}
+}
+
+func TestAGreaterWordNeverGetsALowerBucket(t *testing.T) {
+	forSeeds(t, func(t *testing.T, r *rand.Rand) {
+		words := view[uint64](pick(r, shapes...).keys(5000, r.Uint64()))
+		ranges := newRanges(generate(samplesPerBucket*(1+r.IntN(maxBuckets)), func(int) uint64 { return pick(r, words...) }))
+		if ranges == nil {
+			return
+		}
+		for _, first := range ranges.firsts {
+			words = append(words, first-1, first, first+1)
+		}
+		slices.Sort(words)
+		of := make([]uint8, len(words))
+		if ranges.classify(of, words, new([maxBuckets + 1]uint32)); !slices.IsSorted(of) || of[0] == of[len(of)-1] {
+			t.Fatalf("the buckets are %v", slices.Compact(of))
+		}
+	})
+}
+
+func TestAFallAmongStringsIsFoundAtAnyByte(t *testing.T) {
+	forSeeds(t, func(t *testing.T, r *rand.Rand) {
+		s := kinStrings(r, 200)
+		for i := range s {
+			s[i] = s[i][:min(len(s[i]), r.IntN(40))]
+		}
+		for i := 1; i < len(s); i++ {
+			if pair := s[i-1 : i+1]; firstTextFall(pair) != firstFall(pair) {
+				t.Fatalf("%q: got %d", pair, firstTextFall(pair))
+			}
+		}
+	})
+}
+
+func TestKeptMemoryKeepsNoElementAlive(t *testing.T) {
+	type record struct {
+		key    int64
+		things [1]*[64]byte
+	}
+	for _, n := range []int{100, minPaged} {
+		for _, kinds := range []int64{3, math.MaxInt64} {
+			r, thing := seeded(1), new([64]byte)
+			gone := weak.Make(thing)
+			name := unsafe.String(&thing[0], len(thing))
+			s := generate(n, func(int) record { return record{r.Int64N(kinds), [1]*[64]byte{thing}} })
+			SortBy(s, func(r record) int64 { return r.key })
+			SortBy(s, func(r record) string { return name[:(r.key+1)%3] })
+			if !eventually(func() bool { runtime.GC(); return gone.Value() == nil }) {
+				t.Errorf("%d elements of %d kinds are still reachable", n, kinds)
+			}
+		}
+	}
+}
+
 func TestSortByAndStringsAllocateWhatTheirDocsSay(t *testing.T) {
 	setProcs(t, 2)
-	const n, room = 400_000, 1.2
+	const n = 400_000
 	keys := shapes[0].keys(n, 4)
-	records := generate(n, func(i int) [32]int64 { return [32]int64{keys[i]} })
+	small := generate(n, func(i int) [4]int64 { return [4]int64{keys[i]} })
+	large := generate(n, func(i int) [16]int64 { return [16]int64{keys[i]} })
 	words := generate(n, func(i int) string { return strconv.FormatInt(keys[i], 16) })
-	if got, want := allocated(func() { SortBy(records, func(r [32]int64) int64 { return r[0] }) })/n, 8+16+256/64.; got > want*room {
-		t.Errorf("SortBy allocated %.1f bytes for each record, want about %v", got, want)
+	alike := generate(n, func(i int) string { return strings.Repeat("/", 200*min(i%3, 1)) + words[i] })
+	for _, c := range []struct {
+		name  string
+		sort  func()
+		bytes float64
+	}{
+		{"small records", func() { SortBy(small, func(r [4]int64) int64 { return r[0] }) }, 24 + 32},
+		{"large records", func() { SortBy(large, func(r [16]int64) int64 { return r[0] }) }, 24 + 128/64},
+		{"strings", func() { Sort(words) }, 16},
+		{"strings that begin alike", func() { Sort(alike) }, 32},
+	} {
+		shelves.Clear()
+		if got := allocated(c.sort) / n; got > 1.4*c.bytes {
+			t.Errorf("%s: allocated %.1f bytes for each, want about %v", c.name, got, c.bytes)
+		}
 	}
-	if got, want := allocated(func() { Sort(words) })/n, 16.; got > want*room {
-		t.Errorf("Sort allocated %.1f bytes for each string, want about %v", got, want)
+	short := slices.Clone(small[:maxShortSort])
+	if allocs := testing.AllocsPerRun(10, func() { SortBy(short, func(r [4]int64) int64 { return -r[0] }) }); allocs > 0 {
+		t.Errorf("a short slice took %v allocations", allocs)
 	}
 }

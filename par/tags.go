@@ -5,7 +5,8 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"sort"
-	"sync"
+
+	"github.com/stride-go/stride/recycle"
 )
 
 // A tag stands for an element while it is sorted. Its low bits are the
@@ -16,6 +17,13 @@ type tag = uint64
 
 // indexMask covers the index in the tags of n elements.
 func indexMask(n int) tag { return 1<<bits.Len(uint(n-1)) - 1 }
+
+// number makes tags with no code, for the indexes from first on.
+func number(tags []tag, first int) {
+	for i := range tags {
+		tags[i] = tag(first + i)
+	}
+}
 
 // A coder makes codes from keys. Depth is how much of their keys a group of
 // tags is known to share, in a unit of the coder's choice.
@@ -43,22 +51,30 @@ type tagSort struct {
 	mask tag
 }
 
-// sortTags returns the sorted tags of the n keys that c holds.
-func sortTags(n int, c coder) []tag {
-	tags := make([]tag, n)
-	pass(n, func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			tags[i] = tag(i)
-		}
+// sortByTags sorts s stably by keys, which may be s itself.
+func sortByTags[E any, K sortKey](s []E, keys []K) {
+	n := len(s)
+	if sortedPrefix(keys) == n {
+		return
+	}
+	withScratch(n, func(tags []tag) {
+		pass(n, func(lo, hi int) { number(tags[lo:hi], lo) })
+		withTagBuffer(func(buf *cacheSort[tag]) { tagSort{newCoder(keys), indexMask(n)}.sort(tags, 0, buf) })
+		permute(s, tags)
 	})
-	withTagBuffer(func(buf *cacheSort[tag]) { tagSort{c, indexMask(n)}.sort(tags, 0, buf) })
-	return tags
 }
 
-var tagBuffers = sync.Pool{New: func() any { return new(cacheSort[tag]) }}
+func newCoder[K sortKey](keys []K) coder {
+	if isString[K]() {
+		return newStringCoder(view[string](keys))
+	}
+	return newWordCoder(view[uint64](keys))
+}
+
+var tagBuffers = recycle.Pool[*cacheSort[tag]]{New: func() *cacheSort[tag] { return new(cacheSort[tag]) }}
 
 func withTagBuffer(use func(*cacheSort[tag])) {
-	buf := tagBuffers.Get().(*cacheSort[tag])
+	buf := tagBuffers.Get()
 	use(buf)
 	tagBuffers.Put(buf)
 }

@@ -1,60 +1,112 @@
 package par
 
 import (
+	"cmp"
+	"math"
 	"math/bits"
+	"reflect"
+	"unsafe"
 )
 
-// An integerCoder's codes are the bits of a key's distance from the least key,
+// toWords writes to words, for each number, an integer of the same order.
+// The numbers lie at the start of the same memory.
+func toWords[K cmp.Ordered](words []uint64, numbers []K) {
+	if unsafe.Sizeof(numbers[0]) == unsafe.Sizeof(words[0]) {
+		writeWords(words, numbers)
+		return
+	}
+	withScratch(len(numbers), func(narrow []K) {
+		copy(narrow, numbers)
+		writeWords(words, narrow)
+	})
+}
+
+func writeWords[K cmp.Ordered](words []uint64, numbers []K) {
+	switch reflect.TypeFor[K]().Kind() {
+	case reflect.Float32:
+		floatsToWords(words, view[float32](numbers))
+	case reflect.Float64:
+		floatsToWords(words, view[float64](numbers))
+	case reflect.Int:
+		integersToWords(words, view[int](numbers))
+	case reflect.Int8:
+		integersToWords(words, view[int8](numbers))
+	case reflect.Int16:
+		integersToWords(words, view[int16](numbers))
+	case reflect.Int32:
+		integersToWords(words, view[int32](numbers))
+	case reflect.Int64:
+		integersToWords(words, view[int64](numbers))
+	case reflect.Uint:
+		integersToWords(words, view[uint](numbers))
+	case reflect.Uint8:
+		integersToWords(words, view[uint8](numbers))
+	case reflect.Uint16:
+		integersToWords(words, view[uint16](numbers))
+	case reflect.Uint32:
+		integersToWords(words, view[uint32](numbers))
+	case reflect.Uint64:
+		integersToWords(words, view[uint64](numbers))
+	default:
+		integersToWords(words, view[uintptr](numbers))
+	}
+}
+
+func integersToWords[I integer](words []uint64, s []I) {
+	pass(len(s), func(lo, hi int) {
+		words, sign := words[lo:hi], uint64(oneIf(^I(0) < 0))<<63
+		for i, x := range s[lo:hi] {
+			words[i] = uint64(x) ^ sign
+		}
+	})
+}
+
+func floatsToWords[F float](words []uint64, s []F) {
+	pass(len(s), func(lo, hi int) {
+		words := words[lo:hi]
+		for i, x := range s[lo:hi] {
+			switch x := float64(x); { // All NaNs are equal, and so are both zeros.
+			case math.IsNaN(x):
+				words[i] = 0
+			case x == 0:
+				words[i] = ordinal(uint64(0))
+			default:
+				words[i] = ordinal(math.Float64bits(x))
+			}
+		}
+	})
+}
+
+// A wordCoder's codes are the bits of a key's distance from the least key,
 // highest first. Its depth counts bits.
-type integerCoder[I integer] struct {
-	keys  []I
-	least I
+type wordCoder struct {
+	keys  []uint64
+	least uint64
 	width int // of the greatest distance
 	mask  tag
 }
 
-func sortedIntegerTags[I integer](keys []I) []tag {
-	if sortedPrefix(keys) == len(keys) {
-		return nil
-	}
+func newWordCoder(keys []uint64) coder {
 	least, width := sharedExtent(keys)
-	return sortTags(len(keys), &integerCoder[I]{keys, least, width, indexMask(len(keys))})
+	return &wordCoder{keys, least, width, indexMask(len(keys))}
 }
 
-// sortedFloatTags sorts keys, which are of type F, as unsigned integers U of the same size.
-func sortedFloatTags[F float, U uint32 | uint64, K any](keys []K) []tag {
-	floats, ordinals := view[F](keys), view[U](keys)
-	pass(len(keys), func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			switch x := floats[i]; {
-			case x != x: // All NaNs are equal, and so are both zeros.
-				ordinals[i] = 0
-			case x == 0:
-				ordinals[i] = ordinal(U(0))
-			default:
-				ordinals[i] = ordinal(ordinals[i])
-			}
-		}
-	})
-	return sortedIntegerTags(ordinals)
-}
-
-func (c *integerCoder[I]) encode(part []tag, depth int, _ tag) {
-	keys, least, mask, shift := c.keys, uint64(c.least), c.mask, uint(64-c.width+depth)
+func (c *wordCoder) encode(part []tag, depth int, _ tag) {
+	keys, least, mask, shift := c.keys, c.least, c.mask, uint(64-c.width+depth)
 	for i, t := range part {
 		t &= mask
-		part[i] = (uint64(keys[t])-least)<<(shift&63)&^mask | t
+		part[i] = (keys[t]-least)<<(shift&63)&^mask | t
 	}
 }
 
-func (c *integerCoder[I]) deeper(_ tag, depth int) int {
+func (c *wordCoder) deeper(_ tag, depth int) int {
 	if depth += bits.LeadingZeros64(c.mask); depth < c.width {
 		return depth
 	}
 	return 0
 }
 
-func (c *integerCoder[I]) sortFew(group []tag, _ int) {
+func (c *wordCoder) sortFew(group []tag, _ int) {
 	for i := 1; i < len(group); i++ {
 		for j := i; j > 0 && c.keys[group[j]&c.mask] < c.keys[group[j-1]&c.mask]; j-- {
 			group[j], group[j-1] = group[j-1], group[j]

@@ -3,7 +3,6 @@ package par
 import (
 	"encoding/binary"
 	"math/bits"
-	"unsafe"
 )
 
 // A stringCoder codes a string by where it parts from a random pivot, and by
@@ -12,7 +11,7 @@ import (
 // depth counts bytes. A code has three fields, from the highest:
 //
 //   - The rank, a byte. With n bytes in common with the pivot, it is n for a
-//     string that is not above the pivot, and 2×reach − n for one that is.
+//     string whose next bytes are not above the pivot's, and otherwise 2×reach − n.
 //   - The next bytes of the string, as many as fit, padded with zeros.
 //   - How many bytes the string has from there on, up to one more than fit.
 //
@@ -25,32 +24,54 @@ type stringCoder struct {
 
 const reach, rankBits, lengthBits = 127, 8, 3
 
-func sortedStringTags(keys []string) []tag {
+// touchBatch strings, each on a page of its own, still fit the nearest address cache.
+const touchBatch = 64
+
+func newStringCoder(keys []string) coder {
 	mask := indexMask(len(keys))
-	return sortTags(len(keys), &stringCoder{keys, mask, (bits.LeadingZeros64(mask) - rankBits - lengthBits) / 8})
+	return &stringCoder{keys, mask, (bits.LeadingZeros64(mask) - rankBits - lengthBits) / 8}
 }
 
 func (c *stringCoder) lengthShift() uint { return uint(64 - rankBits - 8*c.width - lengthBits) }
 
 func (c *stringCoder) encode(part []tag, depth int, pivot tag) {
-	keys, mask, width, shift := c.keys, c.mask, c.width, c.lengthShift()&63
-	p := keys[pivot&mask][depth:]
-	p = p[:min(len(p), reach)]
+	var padded [reach + 8]byte
+	pivotLen := copy(padded[:reach], c.keys[pivot&c.mask][depth:])
+	pivotWord := func(at int) uint64 { return binary.BigEndian.Uint64(padded[at%(reach+1):]) }
+	shift := c.lengthShift() & 63
 	text := ^uint64(0) << (shift + lengthBits)
 	for i, t := range part {
-		t &= mask
-		s := keys[t][depth:]
-		n := commonPrefix(s, p)
-		if n == reach {
+		if i%touchBatch == 0 {
+			c.touch(block(part, i/touchBatch, touchBatch), depth)
+		}
+		t &= c.mask
+		s := c.keys[t]
+		n, most := 0, min(len(s)-depth, pivotLen)
+		for n+8 <= most && wholeWord(s, depth+n) == pivotWord(n) {
+			n += 8
+		}
+		if n = min(n+bits.LeadingZeros64(wordAt(s, depth+n)^pivotWord(n))/8, most); n == reach {
 			part[i] = reach<<(64-rankBits) | t
 			continue
 		}
-		next, rank := firstBytes(s[n:]), n
-		if n < len(s) && (n == len(p) || s[n] > p[n]) {
-			rank = 2*reach - n
-		}
-		part[i] = tag(rank)<<(64-rankBits) | next>>rankBits&text | tag(min(len(s)-n, width+1))<<shift | t
+		next := wordAt(s, depth+n)
+		rank := n + 2*(reach-n)&-oneIf(next > pivotWord(n))
+		part[i] = tag(rank)<<(64-rankBits) | next>>rankBits&text | tag(min(len(s)-depth-n, c.width+1))<<shift | t
 	}
+}
+
+// touch reads a byte of each string, so that the cache misses overlap. In encode
+// each would wait for the last, behind a branch that is hard to predict.
+//
+//go:noinline
+func (c *stringCoder) touch(part []tag, depth int) (sum byte) {
+	keys, mask := c.keys, c.mask
+	for _, t := range part {
+		if s := keys[t&mask]; depth < len(s) {
+			sum += s[depth]
+		}
+	}
+	return sum
 }
 
 func (c *stringCoder) deeper(t tag, depth int) int {
@@ -70,26 +91,4 @@ func (c *stringCoder) sortFew(group []tag, depth int) {
 			group[j], group[j-1] = group[j-1], group[j]
 		}
 	}
-}
-
-// firstBytes is the first eight bytes of s, padded with zeros, as a big-endian number.
-func firstBytes(s string) (word uint64) {
-	if len(s) >= 8 {
-		return binary.BigEndian.Uint64(unsafe.Slice(unsafe.StringData(s), 8))
-	}
-	for i := range len(s) {
-		word |= uint64(s[i]) << ((56 - 8*i) & 63)
-	}
-	return word
-}
-
-// commonPrefix is the number of bytes at the start of a and b that are the same.
-func commonPrefix(a, b string) int {
-	n := min(len(a), len(b))
-	for i := 0; i < n; i += 8 {
-		if diff := firstBytes(a[i:]) ^ firstBytes(b[i:]); diff != 0 {
-			return min(n, i+bits.LeadingZeros64(diff)/8)
-		}
-	}
-	return n
 }

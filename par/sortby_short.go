@@ -1,0 +1,63 @@
+package par
+
+import (
+	"cmp"
+	"sort"
+)
+
+// maxShortSort is the longest slice whose keys SortBy keeps on the stack.
+const maxShortSort = 32
+
+func sortShortBy[E any, K cmp.Ordered](s []E, key func(E) K) {
+	defer wrapPanic()
+	var keyRoom [maxShortSort]K
+	keys, sorted := keyRoom[:len(s)], true
+	for i := range keys {
+		keys[i] = key(s[i])
+		sorted = sorted && (i == 0 || keys[i-1] <= keys[i]) // A NaN fails, which only costs time.
+	}
+	if sorted {
+		return
+	}
+	var tagRoom [maxShortSort]tag
+	tags := tagRoom[:len(s)]
+	if isString[K]() {
+		tagStrings(tags, view[string](keys))
+	} else {
+		tagByRank(tags, keys)
+	}
+	followCycles(s, tags, maxShortSort-1)
+}
+
+// tagByRank compares every pair. For a few numbers that is quicker than any
+// search, since nothing waits for a result.
+func tagByRank[K cmp.Ordered](tags []tag, keys []K) {
+	for i, key := range keys {
+		rank := i
+		for _, earlier := range keys[:i] {
+			rank -= oneIf(cmp.Less(key, earlier))
+		}
+		for _, later := range keys[i+1:] {
+			rank += oneIf(cmp.Less(later, key))
+		}
+		tags[rank] = tag(i)
+	}
+}
+
+// tagStrings counts a few kinds, and otherwise inserts by binary search, which
+// makes about the fewest comparisons.
+func tagStrings(tags []tag, keys []string) {
+	var of [maxShortSort]uint8
+	if next, few := findKinds(of[:], keys); few {
+		for i, kind := range of[:len(keys)] {
+			tags[next[kind]] = tag(i)
+			next[kind]++
+		}
+		return
+	}
+	for i, key := range keys {
+		at := sort.Search(i, func(j int) bool { return keys[tags[j]] > key })
+		copy(tags[at+1:], tags[at:i])
+		tags[at] = tag(i)
+	}
+}
