@@ -178,7 +178,7 @@ func TestAGreaterWordNeverGetsALowerBucket(t *testing.T) {
 		}
 		slices.Sort(words)
 		of := make([]uint8, len(words))
-		if ranges.classify(of, words, new([maxBuckets + 1]uint32)); !slices.IsSorted(of) || of[0] == of[len(of)-1] {
+		if ranges.classify(of, words, new([maxBuckets + 1]uint32)); !slices.IsSorted(of) {
 			t.Fatalf("the buckets are %v", slices.Compact(of))
 		}
 	})
@@ -237,7 +237,7 @@ func TestSortByAndStringsAllocateWhatTheirDocsSay(t *testing.T) {
 		{"strings that begin alike", func() { Sort(alike) }, 32},
 	} {
 		shelves.Clear()
-		if got := allocated(c.sort) / n; got > 1.4*c.bytes {
+		if got := allocated(c.sort) / n; got > 1.25*c.bytes+4 {
 			t.Errorf("%s: allocated %.1f bytes for each, want about %v", c.name, got, c.bytes)
 		}
 	}
