@@ -71,6 +71,7 @@ func (j *job) hire() bool {
 	// The scheduler keeps the newest goroutine for this processor, and an idle
 	// one sleeps before it takes that. An empty goroutine fills the slot instead.
 	go func() {}()
+	hires.Add(1)
 	return true
 }
 
@@ -82,7 +83,7 @@ func (j *job) help() {
 		_ [80]byte
 	}).span
 	if !j.enter(own) {
-		j.release()
+		linger(j.release())
 		return
 	}
 	returned := false
@@ -90,8 +91,10 @@ func (j *job) help() {
 		if !returned {
 			j.abort(recover(), true)
 		}
-		j.release()
-		j.leave()
+		seen := j.release()
+		if wokeCaller := j.leave(); !wokeCaller { // The caller would wait for this processor.
+			linger(seen)
+		}
 	}()
 	if j.steal(own) {
 		// Each helper starts two more, so a crew gathers in logarithmic time.
@@ -102,9 +105,12 @@ func (j *job) help() {
 	returned = true
 }
 
-func (j *job) release() {
+// release gives up a helper's reservation. It returns hires as it was before.
+func (j *job) release() uint32 {
+	seen := hires.Load()
 	j.hired.Add(-1)
 	helpers.Add(-1)
+	return seen
 }
 
 // enter makes the caller wait for this helper, unless it is too late.
@@ -115,18 +121,20 @@ func (j *job) enter(own *span) bool {
 		j.dismissed--
 		idle.Add(-1)
 	}
-	if j.closed.Load() && j.working == 0 {
+	if j.closed.Load() && j.working.Load() == 0 {
 		return false
 	}
-	j.working++
+	j.working.Add(1)
 	j.spans = append(j.spans, own)
 	return true
 }
 
-func (j *job) leave() {
+func (j *job) leave() (wokeCaller bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.working--; j.working == 0 && j.joined != nil {
-		close(j.joined)
+	if j.working.Add(-1) > 0 || j.joined == nil {
+		return false
 	}
+	close(j.joined)
+	return true
 }

@@ -83,7 +83,7 @@ type job struct {
 
 	mu        sync.Mutex
 	exited    bool          // a helper's task called runtime.Goexit
-	working   int32         // helpers that have begun and not finished
+	working   atomic.Int32  // helpers that have begun and not finished; also read without mu
 	dismissed int32         // helpers that had not begun at the join, and count as idle until they do
 	spans     []*span       // the helpers'; only appended to
 	joined    chan struct{} // made by a caller that waits, closed by the last helper
@@ -282,16 +282,17 @@ func (j *job) abort(v any, helper bool) {
 
 // join waits for the helpers that have begun, then passes on a panic or Goexit.
 func (j *job) join() {
+	spin(func() bool { return j.working.Load() == 0 }) // The helpers are mostly in their last chunks.
 	j.mu.Lock()
 	j.closed.Store(true)
 	if j.retry != nil {
 		j.retry.Stop()
 	}
-	if late := j.hired.Load() - j.working; late > 0 {
+	if late := j.hired.Load() - j.working.Load(); late > 0 {
 		j.dismissed = late
 		idle.Add(late)
 	}
-	if j.working > 0 {
+	if j.working.Load() > 0 {
 		j.joined = make(chan struct{})
 	}
 	j.mu.Unlock()

@@ -3,6 +3,7 @@ package par
 import (
 	"math"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -70,4 +71,13 @@ func TestAPauseDoesNotLeaveACostlyCallWithSmallChunks(t *testing.T) {
 			t.Errorf("chunks of %d after a pause in chunk %d", size, pauseAt)
 		}
 	}
+}
+
+func TestASpinEndsThoughTheClockStandsStill(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		turns := 0
+		if spin(func() bool { turns++; return turns > 1e6 }); turns > 1e6 {
+			t.Error("the spin did not end by itself")
+		}
+	})
 }

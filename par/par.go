@@ -10,7 +10,8 @@
 // in any order, or one after another: none may wait for another.
 //
 // Calls may nest and run concurrently. They share one budget of helper
-// goroutines, about one for each processor, and keep none between calls.
+// goroutines, about one for each processor, and keep none between calls: a
+// helper that runs out of work ends within about 20 µs.
 //
 // A panic stops further work. Once the work under way has ended, it is raised
 // on the caller's goroutine as a [*PanicError]. [runtime.Goexit] is passed on in
