@@ -70,10 +70,14 @@ func (t *mapTask[T, R]) fork(int) task { return t }
 func (t *mapTask[T, R]) run(lo, hi int, yield *atomic.Bool) int {
 	in, fn := t.in[lo:hi], t.fn
 	out := t.out[lo:][:len(in)]
-	for i := range in {
+	for i := 1; i < len(in); i += 2 {
+		out[i-1] = fn(in[i-1])
 		if out[i] = fn(in[i]); yield.Load() {
 			return lo + i + 1
 		}
+	}
+	if len(in)%2 == 1 {
+		out[len(in)-1] = fn(in[len(in)-1])
 	}
 	return hi
 }

@@ -15,13 +15,18 @@ func IndexFunc[S ~[]E, E any](s S, match func(E) bool) int {
 //
 //go:noinline
 func firstMatch[E any](s []E, match func(E) bool, yield *atomic.Bool) (misses int, hit bool) {
-	for i := range s {
-		if match(s[i]) {
+	for i := 1; i < len(s); i += 2 {
+		switch {
+		case match(s[i-1]):
+			return i - 1, true
+		case match(s[i]):
 			return i, true
-		}
-		if yield.Load() {
+		case yield.Load():
 			return i + 1, false
 		}
+	}
+	if len(s)%2 == 1 && match(s[len(s)-1]) {
+		return len(s) - 1, true
 	}
 	return len(s), false
 }

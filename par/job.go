@@ -15,6 +15,7 @@ import (
 type task interface {
 	// run does items [lo, hi) and returns hi, or finished if no later item is
 	// needed. Once yield is set it may stop after any item, and return the next.
+	// The tightest loops look after every second item, which pays for the look.
 	run(lo, hi int, yield *atomic.Bool) int
 	// fork returns the task for a run that starts at lo. Unless the job is
 	// frontFirst, that run directly follows this one. Calls of fork on one task

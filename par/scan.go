@@ -37,11 +37,16 @@ func (r *scanRun[E]) fork(lo int) task {
 func (r *scanRun[E]) run(lo, hi int, yield *atomic.Bool) int {
 	lo = max(lo, r.lo+1)
 	s, op, total := r.s[lo:hi], r.op, r.s[lo-1]
-	for i := range s {
+	for i := 1; i < len(s); i += 2 {
+		total = op(total, s[i-1])
+		s[i-1] = total
 		total = op(total, s[i])
 		if s[i] = total; yield.Load() {
 			return lo + i + 1
 		}
+	}
+	if len(s)%2 == 1 {
+		s[len(s)-1] = op(total, s[len(s)-1])
 	}
 	return hi
 }
