@@ -174,7 +174,7 @@ func (r *refused[T]) move(w *wait[T], to *list.List) {
 	if w.in != nil {
 		w.in.Remove(w.at)
 	}
-	if to == &r.due && w.task.Past.history.Favoured() {
+	if to == &r.due && (w.in == &r.busy || w.task.Past.history.Favoured()) { // Others would take the room that it waited for.
 		w.at = to.PushFront(w)
 	} else if to != nil {
 		w.at = to.PushBack(w)

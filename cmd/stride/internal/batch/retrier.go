@@ -11,6 +11,7 @@ const (
 	busyRetries = 8
 	// markedTries is how many of an item's refusals count as load: enough for the
 	// library to see that the item alone is at fault, and to take back what they caused.
+	// One more counts once a retry has succeeded, so that the library can learn a quota's pace.
 	markedTries = 3
 	// markedRounds is how many rounds of refusals in a row do. The library gives up after busyRetries.
 	markedRounds = busyRetries / 2
@@ -25,9 +26,10 @@ const (
 type retrier struct {
 	*Options
 
-	mu    sync.Mutex // guards the rest
-	begun int        // tries, which numbers them
-	hosts map[string]downstream
+	mu        sync.Mutex // guards the rest
+	begun     int        // tries, which numbers them
+	hosts     map[string]downstream
+	recovered bool // an item that was refused has gone on to succeed
 }
 
 // A downstream is the tries that run at one host, and its refusals since a success.
@@ -102,6 +104,7 @@ func (r *retrier) end(j *job) (load bool) {
 	switch {
 	case j.err == nil:
 		d = downstream{running: d.running}
+		r.recovered = r.recovered || j.tries > 1+j.failures
 	case r.busy(j) && j.ticket > d.latest:
 		if d.rounds <= markedRounds {
 			d.counted, d.older = r.begun, d.running
@@ -111,8 +114,11 @@ func (r *retrier) end(j *job) (load bool) {
 	if r.hosts[j.host] = d; d == (downstream{}) {
 		delete(r.hosts, j.host)
 	}
-	if d.rounds > markedRounds {
+	switch {
+	case d.running == 0 && j.tries > 1 && !r.recovered:
+		return false // Nothing points to load, and a mark would begin the wait for an outage to end.
+	case d.rounds > markedRounds:
 		return d.older > 0
 	}
-	return j.tries <= markedTries
+	return j.tries <= markedTries || r.recovered && j.tries == markedTries+1
 }

@@ -3,6 +3,8 @@ package batch
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -64,6 +66,22 @@ func TestInAnOutageEachItemKeepsItsSchedule(t *testing.T) {
 	}
 }
 
+// Once the good items are done, nothing but the bad ones is left to try, as in an outage.
+func TestBadItemsAtTheEndKeepTheirSchedule(t *testing.T) {
+	for seed := range uint64(300) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		n := 2 + r.IntN(1<<r.IntN(7))
+		order, bad := r.Perm(n), 1+r.IntN(min(n-1, 5))
+		jobs, _, took := simulate(t, Options{}, n, func(j *job) bool {
+			time.Sleep(time.Duration(1+(order[j.index]*7+int(seed))%11) * time.Millisecond)
+			return order[j.index] >= bad
+		})
+		if failures(jobs) != bad || took > 5*time.Second { // The pauses come to 3.8 s at most.
+			t.Errorf("seed %d: %d of %d items are bad; %d failed, in %v", seed, bad, n, failures(jobs), took)
+		}
+	}
+}
+
 func TestItemsThatAreAlwaysBusyDoNotSlowTheRest(t *testing.T) {
 	for _, service := range []time.Duration{50 * time.Millisecond, 2 * time.Second} {
 		run := func(every int) time.Duration {
@@ -110,6 +128,50 @@ func TestBusyMeansFewerAtOnce(t *testing.T) {
 		if good < 3 {
 			t.Errorf("with jobs of %v, only %d runs of 5 had no failure and few refusals", service, good)
 		}
+	}
+}
+
+func TestALastTryGetsTheRoomThatItWaitedFor(t *testing.T) {
+	lost := 0
+	for range 400 {
+		var running atomic.Int32
+		jobs, _, _ := simulate(t, Options{}, 40, func(*job) bool {
+			if running.Add(1) > 4 {
+				running.Add(-1)
+				time.Sleep(2 * time.Millisecond)
+				return false
+			}
+			defer running.Add(-1)
+			time.Sleep(7 * time.Second)
+			return true
+		})
+		lost += failures(jobs)
+	}
+	if lost > 1 {
+		t.Errorf("%d items were lost", lost)
+	}
+}
+
+func TestAQuotaOfTenASecondIsLearned(t *testing.T) {
+	const runs, items, gap = 50, 100, 100 * time.Millisecond
+	lost := 0
+	for range runs {
+		var mu sync.Mutex
+		var free time.Time
+		jobs, _, _ := simulate(t, Options{}, items, func(*job) bool {
+			time.Sleep(5 * time.Millisecond)
+			mu.Lock()
+			defer mu.Unlock()
+			ahead := max(time.Until(free), 0)
+			if ahead <= 3*gap {
+				free = time.Now().Add(ahead + gap)
+			}
+			return ahead <= 3*gap
+		})
+		lost += failures(jobs)
+	}
+	if lost > runs*items/20 { // Without Patience, a few may run out of tries.
+		t.Errorf("%d items of %d were lost", lost, runs*items)
 	}
 }
 
