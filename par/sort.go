@@ -11,8 +11,9 @@ import (
 // It sorts by radix, so it is much faster than [SortFunc]. To sort records by a
 // field, use [SortBy].
 //
-// It may allocate one copy of s, and a little more. Strings can take a second
-// copy if most of them begin alike, and their memory is kept as SortBy's is.
+// It may allocate one copy of s, and a little more. For strings that is up to
+// 3 MiB for each processor, and a second copy of those that begin like many others.
+// A string's bytes are never copied. That memory is kept for a while, as SortBy's is.
 func Sort[S ~[]E, E cmp.Ordered](s S) {
 	if len(s) < minRadixSort {
 		slices.Sort(s)

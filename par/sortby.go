@@ -13,13 +13,14 @@ const maxCopiedSize = 64
 // in their order. Keys compare as in [cmp.Compare]: NaNs come first, and −0
 // equals 0. To sort by two keys, sort by the less important one first.
 //
-// It calls key once for each element, so key may be costly. If key panics, s is
-// unchanged.
+// It calls key once for each element, so key may be costly. Calls may run on
+// several goroutines at once. If key panics, s is unchanged.
 //
 // The extra memory for each element is about 24 bytes, or 32 with string keys,
-// and at worst twice that. Elements of up to 64 bytes also need one copy of s.
-// Larger ones are moved in place, and only one in 64 is copied. The memory is
-// kept for later sorts until it has gone unused for about five seconds.
+// and up to twice that if many keys begin alike. Elements of up to 64 bytes also
+// need one copy of s. Larger ones are moved in place, and only one in 64 is
+// copied. Each processor adds buffers of up to 3 MiB. The memory is kept for later
+// sorts, and freed by the first garbage collection after five unused seconds.
 func SortBy[S ~[]E, E any, K cmp.Ordered](s S, key func(E) K) {
 	need(key != nil, "key in SortBy")
 	switch n := len(s); {
@@ -27,13 +28,13 @@ func SortBy[S ~[]E, E any, K cmp.Ordered](s S, key func(E) K) {
 		sortShortBy(s, key)
 	case isString[K]():
 		withScratch(n, func(keys []string) {
-			if !sortMonotonic(s, mapInto(view[K](keys), s, key)) {
+			if !sortNearlySorted(s, mapInto(view[K](keys), s, key)) {
 				sortWithKeys(s, keys)
 			}
 		})
 	default:
 		withScratch(n, func(words []uint64) {
-			if keys := mapInto(view[K](words), s, key); !sortMonotonic(s, keys) {
+			if keys := mapInto(view[K](words), s, key); !sortNearlySorted(s, keys) {
 				toWords(words, keys)
 				sortWithKeys(s, words)
 			}
@@ -70,18 +71,4 @@ func sortWithKeys[E any, K sortKey](s []E, keys []K) {
 			})
 		})
 	})
-}
-
-// sortMonotonic sorts s, and returns true, if its keys never fall or always do.
-func sortMonotonic[E any, K cmp.Ordered](s []E, keys []K) bool {
-	if sortedPrefix(keys) == len(keys) {
-		return true
-	}
-	for i := 1; i < len(keys); i++ {
-		if !cmp.Less(keys[i], keys[i-1]) {
-			return false
-		}
-	}
-	reverse(s)
-	return true
 }

@@ -96,6 +96,9 @@ func kinStrings(r *rand.Rand, n int) []string {
 		keep := pick(r, len(prefix), len(kin), len(prefix)+r.IntN(len(kin)-len(prefix)+1))
 		s = append(s, kin[:keep]+word(r.IntN(pick(r, 1, 3, longest))))
 	}
+	if r.IntN(2) == 0 { // Then not all share the prefix.
+		s[r.IntN(n)] = word(1)
+	}
 	return s
 }
 
@@ -119,6 +122,45 @@ func TestStringsThatEndInsideEachOtherAreOrdered(t *testing.T) {
 	for _, letter := range []string{"\x00", "a", "\xff"} {
 		whole, lengths := strings.Repeat(letter, 3000), seeded(1).Perm(3000)
 		checkStrings(t, generate(len(lengths), func(i int) string { return whole[:lengths[i]] }))
+	}
+}
+
+func TestSortByRepairsAFewStraysAmongEqualKeys(t *testing.T) {
+	forSeeds(t, func(t *testing.T, r *rand.Rand) {
+		n, run := maxShortSort+1+r.IntN(300), pick(r, 1, 3, 20)
+		keys := generate(n, func(i int) float64 { return float64(i / run) })
+		for range 1 + r.IntN(maxKeyRepairs+2) {
+			keys[pick(r, 0, n-1, r.IntN(n), r.IntN(n))] = pick(r, math.NaN(), float64(r.IntN(n)/run), float64(r.IntN(n)/run))
+		}
+		checkSortBy(t, "strays", keys)
+	})
+}
+
+// A countingCoder counts the tags that it encodes.
+type countingCoder struct {
+	coder
+	tags int
+}
+
+func (c *countingCoder) encode(part []tag, depth int, pivot tag) {
+	c.tags += len(part)
+	c.coder.encode(part, depth, pivot)
+}
+
+func TestLongStringsThatShareMemoryTakeFewRounds(t *testing.T) {
+	const n = 4000
+	whole, order := string(randomBytes(1, n*reach)), seeded(1).Perm(n)
+	for name, at := range map[string]func(i int) string{
+		"prefixes": func(i int) string { return whole[:order[i]*reach] },
+		"repeats":  func(i int) string { return whole[order[i]%20:] },
+	} {
+		keys, tags := generate(n, at), make([]tag, n)
+		c := &countingCoder{coder: newCoder(keys)}
+		number(tags, 0)
+		if (tagSort{c, indexMask(n)}).sort(tags, 0, new(cacheSort[tag])); c.tags > 40*n {
+			t.Errorf("%s: each string was read %d times", name, c.tags/n)
+		}
+		checkStrings(t, keys)
 	}
 }
 

@@ -15,7 +15,7 @@ func spin(done func() bool) {
 	}
 }
 
-// hires counts the helpers that were ever started.
+// hires counts the helpers that hire has started.
 var hires atomic.Uint32
 
 // linger delays the end of a helper that has left its job. Parallel loops tend to

@@ -94,7 +94,6 @@ func (ts tagSort) sort(group []tag, depth int, buf *cacheSort[tag]) {
 			ts.breakAllTies(group, depth, buf)
 			return
 		}
-		// A loop, since a long common prefix could use up the stack.
 		if depth = ts.deeper(group[0], depth); depth == 0 {
 			return
 		}

@@ -2,6 +2,7 @@ package par
 
 import (
 	"encoding/binary"
+	"strings"
 	"unsafe"
 )
 
@@ -25,6 +26,25 @@ func wordAt(s string, at int) uint64 {
 		word = uint64(s[0])<<56 | uint64(s[n/2])<<uint(56-n/2*8) | uint64(s[n-1])<<uint(64-8*n)
 	}
 	return word << uint(8*(at-from))
+}
+
+// longCommonPrefix is how many bytes all of s begin with, or 0 if that is too few to be worth a pass.
+func longCommonPrefix(s []string) int {
+	const long = 64
+	prefix := s[0]
+	for _, x := range s[1:] {
+		if !strings.HasPrefix(x, prefix) {
+			n, most := 0, min(len(x), len(prefix))
+			for n < most && x[n] == prefix[n] {
+				n++
+			}
+			prefix = prefix[:n]
+		}
+		if len(prefix) < long {
+			return 0
+		}
+	}
+	return len(prefix)
 }
 
 // firstTextFall is firstFall for strings. Comparing a few words costs less than

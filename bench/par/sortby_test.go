@@ -73,6 +73,9 @@ func BenchmarkSortByKeys(b *testing.B) {
 		{"random", func(n int) []contestant { return sortRecords(n, randomKey) }},
 		{"few", func(n int) []contestant { return sortRecords(n, func(_, _ int) int64 { return random.Int64N(4) }) }},
 		{"sorted", func(n int) []contestant { return sortRecords(n, func(i, _ int) int64 { return int64(i) }) }},
+		{"appended", func(n int) []contestant {
+			return sortRecords(n, func(i, n int) int64 { return int64(i - i/(n-1)*random.IntN(n)) })
+		}},
 		{"1KiB", sortLarge},
 		{"urls", func(n int) []contestant { return sortNamed(n, url) }},
 		{"prefix", func(n int) []contestant { return sortNamed(n, prefixed) }},
