@@ -30,10 +30,10 @@ func Async[R any](ctx context.Context, p *Pool, fn func(context.Context) (R, err
 //
 // One task of a pool may wait for another, even at a limit of 1, if it passes
 // its own context to Wait. Each attempt of the awaited task then skips the
-// queue and runs in the waiting task's stead.
+// queue, and the two tasks count as one against the limit.
 //
-// The same goes for any other task that shares the pool's [Limiter], but only
-// while the pool runs fewer tasks than its [Workers] or [MaxWorkers]. So two
+// A task outside the pool can wait in the same way if it uses the pool's
+// [Limiter], unless the pool has reached its [Workers] or [MaxWorkers]. So two
 // pools that each have a limit of their own can deadlock if each waits for the
 // other. Let the waiting go in one direction only.
 func (f *Future[R]) Wait(ctx context.Context) (R, error) { return f.future.Wait(ctx) }

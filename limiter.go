@@ -30,8 +30,8 @@ import (
 //
 // A task may start more work on its own Limiter, if it passes on the context
 // that it was given. This does not deadlock when the limit is reached, because
-// one nested task at a time may run in the outer task's stead, and the two
-// count as one. The same holds for a [Source] that yields from inside
+// the outer task and one nested task at a time count as one against the
+// limit. The same holds for a [Source] that yields from inside
 // Limiter.Do.
 //
 // If nested work goes on for long, it pauses between tasks to give the

@@ -138,7 +138,7 @@ func (s Syntax) Warnings(args []string, header bool) (warnings []string) {
 		warnings = append(warnings, m[1]+" stays as it is: --header makes it a column")
 	}
 	if m := parallelMark.FindStringSubmatch(strings.Join(args, " ")); m != nil && !s.Marks && m[1] != s.Item {
-		warnings = append(warnings, m[1]+" stays as it is: -m makes it a mark")
+		warnings = append(warnings, m[1]+" stays as it is: -m makes it a placeholder")
 	}
 	if i := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, ":::") && strings.Trim(arg, ":+") == "" }); i >= 0 {
 		warnings = append(warnings, args[i]+" is passed to the command: items come from standard input, or from -a FILE")
