@@ -1,7 +1,6 @@
 package sizing
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 )
@@ -20,8 +19,8 @@ const (
 	// fewestNews is the fewest tries whose end is worth a decision.
 	fewestNews = 4
 	// shortestClimb is the least time between two moves up, in which a scheduler can show its queue.
-	// It does not apply while tries take about the same time each, and within stillFlat of their lowest.
-	shortestClimb, stillFlat, even = 10 * time.Millisecond, 1.25, 0.1
+	// It also keeps a few quick items, such as a resumed job's lookups, from opening the limit wide for slow ones.
+	shortestClimb = 10 * time.Millisecond
 )
 
 // latency bounds the limit to where more at once would only make each try slower. It
@@ -42,7 +41,6 @@ type learner struct {
 	limit    int
 	anchor   float64 // the last limit that was given its full time; a move is measured from it
 	anchored float64 // the latency then
-	calmest  float64 // the lowest that was
 	stalls   int     // places added since then because nothing finished; they are no ground for a longer step
 	low      bool    // it is the lower quantile's turn
 
@@ -140,14 +138,13 @@ func (l *latency) decide(now time.Duration, limit, ceiling int, pressed bool) {
 		if l.anchored > 0 && l.latest > leap*rise*rise*l.anchored && l.spread.of(0) < wildSpread {
 			l.lower, l.upper = min(l.lower, load/2), min(l.upper, load/2)
 		}
-		l.calmest = min(cmp.Or(l.calmest, l.latest), l.latest)
 		l.anchor, l.anchored, l.stalls = float64(max(1, limit-l.stalls)), l.latest, 0
 	} else if 2*l.upper > float64(limit) {
 		return
 	}
 	highest := min(max(upStep*l.anchor, min(l.lower, farStep*l.anchor), float64(l.limit)), float64(ceiling))
 	next := int(min(max(l.target(load, limit, pressed), downStep*l.anchor), highest) + 0.6)
-	if next > l.limit && (!due || now-l.moved < shortestClimb && !l.flat()) {
+	if next > l.limit && (!due || now-l.moved < shortestClimb) {
 		return
 	}
 	if due && 2*next < 3*limit { // A climb goes on without turns.
@@ -156,14 +153,6 @@ func (l *latency) decide(now time.Duration, limit, ceiling int, pressed bool) {
 	if due || next != l.limit {
 		l.limit, l.moved, l.fresh = max(next, 1), now, 0
 	}
-}
-
-func (l *learner) flat() bool {
-	s := l.spread
-	for i := range l.list {
-		s.add(&l.list[i], 1)
-	}
-	return l.latest <= stillFlat*l.calmest && s.sums[1] < even*s.n
 }
 
 // target is where the bound should go. It does not rise while no item waits, and places
