@@ -11,13 +11,21 @@ const maxShortSort = 32
 func sortShortBy[E any, K cmp.Ordered](s []E, key func(E) K) {
 	defer wrapPanic()
 	var keyRoom [maxShortSort]K
-	keys, sorted := keyRoom[:len(s)], true
+	keys := keyRoom[:len(s)]
 	for i := range keys {
 		keys[i] = key(s[i])
-		sorted = sorted && (i == 0 || keys[i-1] <= keys[i]) // A NaN fails, which only costs time.
 	}
-	if sorted {
+	fall := firstFall(keys)
+	if fall < 0 {
 		return
+	}
+	if firstFall(keys[fall+1:]) < 0 { // Perhaps there is just one stray.
+		from, to := strayAt(keys, fall+1)
+		shift(s, from, to)
+		shift(keys, from, to)
+		if firstFall(keys) < 0 {
+			return
+		}
 	}
 	var tagRoom [maxShortSort]tag
 	tags := tagRoom[:len(s)]
