@@ -16,6 +16,8 @@ const (
 	foundedTries = 16
 	// After fewestAtPace starts with no refusal, the next pace is at least atPace times the last.
 	fewestAtPace, atPace = 4, 0.85
+	// A silence is longer than so many tries take, one after another.
+	silentTries = 4
 )
 
 // A pace spaces the starts. It answers a cap on tries a second, which no number of places
@@ -24,6 +26,9 @@ const (
 // At each refusal that allowance is spent. So what was accepted between refusals is
 // exactly what the downstream keeps up with. The pace begins a little under that rate and
 // passes it, ever more quickly, until it is refused again or binds no more.
+//
+// That holds only while tries keep coming. After a silence that no refusal caused, as when
+// the downstream froze or the items ran out, the count begins again.
 type pace struct {
 	gap time.Duration // 0: none
 
@@ -33,6 +38,9 @@ type pace struct {
 	seen, lag time.Duration // when the last refusal came, and what it took; 0: none
 	last      time.Duration // the last refusal that set the pace
 	starts    float64       // since then
+
+	due     time.Duration // it is a silence if nothing starts or is refused by then; 0 after a refusal
+	resumed time.Duration // when the last silence ended
 }
 
 type window struct {
@@ -54,10 +62,26 @@ func (p *pace) period() float64 {
 // cycle is longer where many tries leave before a refusal comes back.
 func (p *pace) cycle() float64 { return cycleTries + 8*min(p.rate*p.lag.Seconds(), 256) }
 
-func (p *pace) start(now time.Duration) {
+func (p *pace) start(now, usual time.Duration) {
+	p.endSilence(now)
 	if p.add(1); p.gap > 0 {
 		p.set(now)
 	}
+	if p.due = now + silentTries*(p.gap+usual); p.counting(now) {
+		p.due = max(p.due, now+(now-p.older.began)) // A shorter one at most halves the rate.
+	}
+}
+
+func (p *pace) endSilence(now time.Duration) {
+	if p.due > 0 && now > p.due {
+		p.resumed = now
+	}
+	p.due = 0
+}
+
+// counting reports whether the windows still tell what the downstream keeps up with.
+func (p *pace) counting(now time.Duration) bool {
+	return p.lag > 0 && p.seen >= p.resumed && (now-p.seen).Seconds() <= 3*p.period()
 }
 
 func (p *pace) add(starts float64) {
@@ -74,8 +98,9 @@ func (p *pace) set(now time.Duration) {
 
 // count files a refusal, whatever its cause.
 func (p *pace) count(now time.Duration, t Ticket) {
+	p.endSilence(now)
 	for _, w := range [...]*window{&p.older, &p.newer} {
-		if p.lag == 0 || (now-p.seen).Seconds() > 3*p.period() {
+		if !p.counting(now) {
 			*w = window{began: now}
 		} else if t.Start >= w.began {
 			w.refusals++

@@ -70,7 +70,7 @@ func (r *refusals) allow(limit int) {
 func (r *refusals) start(now time.Duration, t *Ticket, usual time.Duration) {
 	t.known = int32(r.known)
 	r.wall.age(now, usual)
-	r.pace.start(now)
+	r.pace.start(now, usual)
 }
 
 func (r *refusals) succeeded(now time.Duration, t Ticket, res Result) {
@@ -126,7 +126,7 @@ func (r *refusals) refuse(now time.Duration, t Ticket, res Result, usual time.Du
 	switch {
 	case !within:
 		r.wall.hit(now, t, res, r.before)
-	case usual > 0: // A downstream that has never served has no rate to find.
+	case usual > 0 && t.Start >= r.pace.resumed: // A downstream that has never served, or was frozen, shows no rate.
 		fall = r.pace.slow(now)
 		r.wall.doubt()
 	}

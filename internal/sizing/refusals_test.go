@@ -80,3 +80,44 @@ func TestBadItemsTakeBackTheirWallUnlessItHasHelpedOthers(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyASilenceAfterARefusalLowersThePace(t *testing.T) {
+	const step, silence = 2 * ms, 5 * time.Second
+	for name, c := range map[string]struct {
+		refusedBefore bool // the last try before the silence is refused
+		frozen        bool // the try that is refused after the silence started before it
+		slows         bool
+	}{
+		"the items ran out":     {},
+		"the downstream froze":  {frozen: true},
+		"a quota had to refill": {refusedBefore: true, slows: true},
+	} {
+		r, now := newRefusals(), time.Second
+		try := func(outcome Outcome, took time.Duration) {
+			ticket, res := Ticket{Start: now, load: 1}, Result{Outcome: outcome, Tries: 1, InFlight: 1}
+			r.start(now, &ticket, step)
+			if now += took; outcome == Success {
+				r.succeeded(now, ticket, res)
+			} else {
+				r.refused.credit = 0
+				r.refuse(now, ticket, res, step)
+			}
+		}
+		try(Refusal, step)
+		for range 50 {
+			try(Success, step)
+		}
+		if c.refusedBefore {
+			try(Refusal, step)
+		}
+		if c.frozen {
+			try(Refusal, silence)
+		} else {
+			now += silence
+			try(Refusal, step)
+		}
+		if slows := r.pace.gap > 10*step; slows != c.slows {
+			t.Errorf("%s: the gap is %v, where tries %v apart were accepted", name, r.pace.gap, step)
+		}
+	}
+}
