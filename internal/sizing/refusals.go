@@ -127,6 +127,9 @@ func (r *refusals) refuse(now time.Duration, t Ticket, res Result, usual time.Du
 	case !within:
 		r.wall.hit(now, t, res, r.before)
 	case usual > 0 && t.Start >= r.pace.resumed: // A downstream that has never served, or was frozen, shows no rate.
+		if r.pace.gap > 0 && t.Start >= r.pace.last {
+			r.wall.strain(now, max(int(t.load), res.InFlight))
+		}
 		fall = r.pace.slow(now)
 		r.wall.doubt()
 	}

@@ -11,6 +11,8 @@ const (
 	leastPatience, refusalPatience, failurePatience = 8, 128, 1024
 	// pauseWorth is how many times its length a pause must be earned back before another is risked.
 	pauseWorth = 25
+	// mostStrains is how many refusals in a row show that a wall stands a little too high.
+	mostStrains = 2
 )
 
 // A wall is a limit above which errors came. Each lowers it by one, so the tries that
@@ -29,6 +31,7 @@ type wall struct {
 	quickest time.Duration // of the successes under this wall
 	fatal    bool          // the last was a failure, which loses its item
 	before   int           // the load that was taken before the errors began
+	strains  int           // refusals in a row that came close to this wall in spite of a pace
 }
 
 func (w *wall) hit(now time.Duration, t Ticket, res Result, before int) {
@@ -48,7 +51,20 @@ func (w *wall) hit(now time.Duration, t Ticket, res Result, before int) {
 		w.patience = leastPatience
 	}
 	w.found, w.step, w.moved, w.passed = w.at, 0, now, 0
-	w.lag = now - t.Start
+	w.lag, w.strains = now-t.Start, 0
+}
+
+// strain counts a refusal that came in spite of a pace, at a load that was taken before. Tries on
+// their way to the downstream or back hold none of its slots, so a wall can be found a little
+// too high. If such refusals keep coming close to it, it gives way by up to an eighth.
+func (w *wall) strain(now time.Duration, load int) {
+	least := w.found - w.found/8
+	if w.strains++; load <= least {
+		w.strains = 0
+	}
+	if w.strains >= mostStrains && w.at > least {
+		w.at, w.step, w.moved, w.passed = min(w.at, load)-1, 0, now, 0
+	}
 }
 
 // stagger is the least time between two starts during a step. A cap on the rate that allows no
