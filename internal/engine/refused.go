@@ -40,6 +40,7 @@ type wait[T any] struct {
 	timer  *time.Timer
 	unbind func() bool
 	lead   time.Duration // of a favourite
+	claims bool          // it becomes the favourite if another try ends
 }
 
 func (r *refused[T]) len() int {
@@ -137,9 +138,9 @@ func (r *refused[T]) reprieve(t Task[T], p *gate.Place) bool {
 	case retry.Now:
 		return false
 	case retry.Open:
-		r.begin(&r.closed, t, v.For)
+		r.begin(&r.closed, t, v.For).claims = v.Claims
 	case retry.End:
-		r.begin(&r.busy, t, v.For)
+		r.begin(&r.busy, t, v.For).claims = v.Claims
 	case retry.Room:
 		if w := r.begin(&r.paused, t, v.For); r.favourite == nil {
 			r.favourite, w.lead = w, v.Lead
@@ -224,7 +225,9 @@ func (r *refused[T]) end(w *wait[T], cleared bool) {
 		r.mu.Unlock()
 	default:
 		if e.Hold(); cleared {
-			w.task.Past.history.Clear()
+			if w.task.Past.history.Clear(); w.claims && r.favourite == nil {
+				r.favourite = w
+			}
 		}
 		r.move(w, &r.due)
 		r.mu.Unlock()

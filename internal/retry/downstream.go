@@ -59,6 +59,7 @@ type Downstream struct {
 	unproven    int // tries that started since provenAt, and still run
 	provenAt    time.Duration
 	lastStart   time.Duration
+	contested   bool // a probe was on its way as the last success left room
 }
 
 // Closed reports whether everything is being refused.
@@ -164,7 +165,7 @@ func (d *Downstream) succeeded(now, start time.Duration, n int) {
 	weight := time.Duration(min(d.successes, 16))
 	d.interval += (gap - d.interval) / weight
 	d.latency += (took - d.latency) / weight
-	d.lastSuccess = now
+	d.lastSuccess, d.contested = now, d.rationed && d.unproven > 0 && d.lastStart > max(start, now-d.lag)
 	if d.probes = 0; start >= d.began {
 		d.asked = d.paused
 	}

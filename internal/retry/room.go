@@ -13,6 +13,8 @@ type hope struct {
 	letdowns int           // items in a row for which room was made in vain
 	unaided  int           // items that have failed without it since the last of those
 
+	roomMade time.Duration // when the last room began
+
 	retries   int           // that may still be running
 	lastRetry time.Duration // the start of the newest
 }
@@ -26,9 +28,11 @@ func (d *Downstream) Hopeful(now time.Duration) bool {
 	return now < y.until
 }
 
-// favours reports whether room is made for the item's next try.
+// favours reports whether room is made for the item's next try. Rooms follow one another, so
+// an item that has tries to spare gets none of its own while nothing has been refused since the last.
 func (d *Downstream) favours(now time.Duration, c *Caller, h *History) bool {
-	due := c.Joins && h.passed && 2*h.tries >= c.Retries
+	shares := d.hope.roomMade > d.refused && h.tries < c.Retries-2
+	due := c.Joins && h.passed && 2*h.tries >= c.Retries && !shares
 	return h.rooms > 0 || due && d.Hopeful(now) && d.hope.unaided >= 1<<min(2*d.hope.letdowns, 30)-1
 }
 
