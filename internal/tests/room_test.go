@@ -53,13 +53,15 @@ func TestALastTryGetsTheSlotThatItWaitedFor(t *testing.T) {
 						time.AfterFunc(after, func() { free <- struct{}{} })
 					}
 					return send(ctx, i)
-				}, stride.KeepGoing())
-				lost += len(stride.Failures(err))
+				})
+				if err != nil {
+					lost++
+				}
 				wantEqual(t, "a slot was freed for a last try", freed.Load(), true)
 			})
 		}
 	}
-	wantBetween(t, "items lost in 40 runs", lost, 0, 2)
+	wantBetween(t, "runs of 40 that lost an item", lost, 0, 2)
 }
 
 func TestTriesOnTheirWayLeaveNoLimitTooHigh(t *testing.T) {
