@@ -28,11 +28,9 @@ func (d *Downstream) Hopeful(now time.Duration) bool {
 	return now < y.until
 }
 
-// favours reports whether room is made for the item's next try. Rooms follow one another, so
-// an item that has tries to spare gets none of its own while nothing has been refused since the last.
+// favours reports whether room is made for the item's next try.
 func (d *Downstream) favours(now time.Duration, c *Caller, h *History) bool {
-	shares := d.hope.roomMade > d.refused && h.tries < c.Retries-2
-	due := c.Joins && h.passed && 2*h.tries >= c.Retries && !shares
+	due := c.Joins && h.passed && 2*h.tries >= c.Retries
 	return h.rooms > 0 || due && d.Hopeful(now) && d.hope.unaided >= 1<<min(2*d.hope.letdowns, 30)-1
 }
 

@@ -83,19 +83,3 @@ func TestTriesOnTheirWayLeaveNoLimitTooHigh(t *testing.T) {
 		t.Errorf("the jobs kept these shares of the slots busy: %.2f", speeds)
 	}
 }
-
-func TestManyItemsShareTheRoomThatWasMadeForOne(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var refusals [1000]int
-		refusals[300] = 1 // It shows that a refused item can succeed.
-		for i := 401; i < 600; i += 2 {
-			refusals[i] = 4
-		}
-		s := &service{takes: 5 * time.Second, admits: func(i int, _ time.Duration) bool {
-			refusals[i]--
-			return refusals[i] < 0
-		}}
-		wantErr(t, stride.Each(t.Context(), upTo(len(refusals)), s.try, stride.Workers(200)), nil)
-		wantBetween(t, "time, of which 31 s are work", s.lastSuccess, 0, 2*time.Minute)
-	})
-}
