@@ -24,12 +24,13 @@ const (
 
 // An Ending is what the error of a try says.
 type Ending struct {
-	Outcome Outcome
-	Err     error         // with its marks spent
-	After   time.Duration // the pause that a refusal asked for
-	Last    bool          // the try must not be repeated
-	Aborted bool          // its panic or Goexit stops the call
-	Late    bool          // a timeout ended it, so the load may be too high
+	Outcome  Outcome
+	Err      error         // with its marks spent
+	After    time.Duration // the pause that a refusal asked for
+	Last     bool          // the try must not be repeated
+	Persists bool          // a refused item has all its tries, even once its caller has given up
+	Aborted  bool          // its panic or Goexit stops the call
+	Late     bool          // a timeout ended it, so the load may be too high
 
 	left time.Duration // until the deadline of a refused try's context; 0: it has none
 }
@@ -42,6 +43,12 @@ type last struct{ error }
 // Last wraps the error of a try that must not be repeated. Read takes the wrapper off.
 func Last(err error) error { return last{err} }
 
+type persistent struct{ error }
+
+// Persistent wraps a refusal whose item has all its tries, even once its caller has given up.
+// Read takes the wrapper off.
+func Persistent(err error) error { return persistent{err} }
+
 // Read tells how a try ended that ran under ctx. It calls the user's If.
 func (p *Policy) Read(ctx context.Context, err error) Ending {
 	if err == nil {
@@ -51,7 +58,11 @@ func (p *Policy) Read(ctx context.Context, err error) Ending {
 	if isLast {
 		err = l.error
 	}
-	e := Ending{Outcome: Failed, Err: err, Last: isLast}
+	s, persists := err.(persistent)
+	if persists {
+		err = s.error
+	}
+	e := Ending{Outcome: Failed, Err: err, Last: isLast, Persists: persists}
 	after, refused := Find(err)
 	if refused {
 		e.Err = Spend(err)

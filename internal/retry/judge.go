@@ -135,6 +135,9 @@ func (d *Downstream) judgeRefusal(now, start time.Duration, c *Caller, h *Histor
 		h.rank = -h.tries
 	}
 	tired := d.gaveUp(now, c) || !long && d.outlasted(c, h.began, false)
+	if tired && v.Persists { // What it has waited for the downstream counts towards its schedule.
+		v.Pause, tired = min(v.Pause, max(firstPause, h.began+c.short()-now)), false
+	}
 	d.conclude(now, c, h, v, tired || !bearable)
 	if v.Pause == 0 {
 		d.hope.learn(now, h, false)

@@ -212,7 +212,7 @@ func (b *batch) source(ctx context.Context, yield func(*job) bool) error {
 		}
 		// A job that waits for its host must not hold up those of others.
 		if j.admitted = b.PerHost == nil; j.admitted {
-			if err := b.governor.Admit(ctx); err != nil {
+			if err := b.admit(ctx); err != nil {
 				return err
 			}
 		}
@@ -221,6 +221,14 @@ func (b *batch) source(ctx context.Context, yield func(*job) bool) error {
 		}
 	}
 	return nil
+}
+
+// admit waits until a new job may go to the library.
+func (b *batch) admit(ctx context.Context) error {
+	if err := b.retrier.brake.wait(ctx); err != nil {
+		return err
+	}
+	return b.governor.Admit(ctx)
 }
 
 // conclude tells what became of the jobs, if the run did not end well. interrupt ends with a signal.

@@ -29,7 +29,6 @@ type job struct {
 
 	admitted bool // by the governor, and not begun
 	tries    int
-	ticket   int       // the retrier's number for the latest
 	failures int       // tries that failed, other than as busy
 	began    time.Time // the latest try
 	took     time.Duration
@@ -106,7 +105,6 @@ func (b *batch) begin(j *job) {
 	} else {
 		j.output.Discard()
 	}
-	b.retrier.begin(j)
 	tag := ""
 	if b.Tag {
 		tag = cmp.Or(j.first.Text, j.first.Place()) + "\t"

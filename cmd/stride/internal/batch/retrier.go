@@ -1,45 +1,27 @@
 package batch
 
 import (
-	"sync"
+	"cmp"
+	"time"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/internal/retry"
 )
 
 const (
 	// busyRetries is how many more tries a busy item gets.
 	busyRetries = 8
-	// markedTries is how many of an item's refusals count as load: enough for the
-	// library to see that the item alone is at fault, and to take back what they caused.
-	// One more counts once a retry has succeeded, so that the library can learn a quota's pace.
-	markedTries = 3
-	// markedRounds is how many rounds of refusals in a row do. The library gives up after busyRetries.
-	markedRounds = busyRetries / 2
+	// busyPatience is about what the pauses between those tries come to.
+	busyPatience = 2500 * time.Millisecond
 )
 
 // A retrier tells the library which failures to try again, and which to take as a sign of load.
 //
-// Given only Overloaded, the library would wait out a downstream that refuses everything, and then
-// give each item one try. That is for Patience to ask for. Otherwise only the first refusals of an item
-// and of an outage are marked, which lowers the limit, and the rest go by RetryIf, which keeps the schedule.
-// But a downstream that refuses everything while it works on earlier tries is only busy, so those refusals are marked too.
+// By default the library waits out an outage for minutes, and then gives each item one try. That is
+// for Patience to ask for. Otherwise the wait is short, and each item still has all its tries.
 type retrier struct {
 	*Options
-
-	mu        sync.Mutex // guards the rest
-	begun     int        // tries, which numbers them
-	hosts     map[string]downstream
-	recovered bool // an item that was refused has gone on to succeed
-}
-
-// A downstream is the tries that run at one host, and its refusals since a success.
-// A round of refusals is those of tries that ran together.
-type downstream struct {
-	running int
-	rounds  int
-	latest  int // the tries begun when the latest round began to come back
-	counted int // the same, of the first round beyond markedRounds
-	older   int // those of them that still run. While there are any, the host may only be busy
+	brake brake
 }
 
 // again is an error that RetryIf accepts.
@@ -51,74 +33,40 @@ func (r *retrier) options() []stride.Option {
 	if !r.retries() {
 		return nil
 	}
-	retries := r.Retries
+	retries, patience := r.Retries, r.Patience
 	if r.OverloadedExit != 0 {
-		retries = max(retries, busyRetries)
+		retries, patience = r.retriesIfBusy(), cmp.Or(patience, busyPatience)
 	}
-	return []stride.Option{stride.Retries(retries), stride.Patience(r.Patience), stride.RetryIf(func(err error) bool {
+	return []stride.Option{stride.Retries(retries), stride.Patience(patience), stride.RetryIf(func(err error) bool {
 		_, ok := err.(*again)
 		return ok
 	})}
 }
 
+func (r *retrier) retriesIfBusy() int { return max(r.Retries, busyRetries) }
+
 func (o *Options) busy(j *job) bool {
 	return j.err != nil && j.exit != nil && *j.exit == o.OverloadedExit && o.OverloadedExit != 0
 }
 
-// begin must be called before each try, and judge after it.
-func (r *retrier) begin(j *job) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.hosts == nil {
-		r.hosts = map[string]downstream{}
-	}
-	d := r.hosts[j.host]
-	d.running++
-	r.begun++
-	j.ticket, r.hosts[j.host] = r.begun, d
-}
-
 // judge returns the error of j's latest try as the library should see it.
 func (r *retrier) judge(j *job) error {
-	switch load := r.end(j); {
+	switch {
 	case j.err == nil:
+		r.brake.release()
 		return nil
 	case !r.busy(j):
+		r.brake.remove(j)
 		if j.failures++; j.failures > r.Retries {
 			return j.err
 		}
-	case r.Patience > 0 || load:
+		return &again{j.err}
+	case r.Patience > 0:
 		return stride.Overloaded(j.err, 0)
+	case j.tries == 1:
+		r.brake.add(j)
+	case j.tries > r.retriesIfBusy():
+		r.brake.remove(j)
 	}
-	return &again{j.err}
-}
-
-// end reports whether a refusal of j's try counts as load.
-func (r *retrier) end(j *job) (load bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	d := r.hosts[j.host]
-	if d.running--; j.ticket <= d.counted {
-		d.older--
-	}
-	switch {
-	case j.err == nil:
-		d = downstream{running: d.running}
-		r.recovered = r.recovered || j.tries > 1+j.failures
-	case r.busy(j) && j.ticket > d.latest:
-		if d.rounds <= markedRounds {
-			d.counted, d.older = r.begun, d.running
-		}
-		d.rounds, d.latest = d.rounds+1, r.begun
-	}
-	if r.hosts[j.host] = d; d == (downstream{}) {
-		delete(r.hosts, j.host)
-	}
-	switch {
-	case d.running == 0 && j.tries > 1 && !r.recovered:
-		return false // Nothing points to load, and a mark would begin the wait for an outage to end.
-	case d.rounds > markedRounds:
-		return d.older > 0
-	}
-	return j.tries <= markedTries || r.recovered && j.tries == markedTries+1
+	return retry.Persistent(stride.Overloaded(j.err, 0))
 }

@@ -11,26 +11,40 @@ import (
 	"time"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/cmd/stride/internal/governor"
 )
 
-const busyStatus = 22
+const busyStatus, workers = 22, 32
 
 // simulate runs n jobs as a batch does, in virtual time. serve reports whether a try succeeds.
 func simulate(t *testing.T, o Options, n int, serve func(j *job) bool) (jobs []*job, lastSuccess, took time.Duration) {
 	synctest.Test(t, func(t *testing.T) {
 		o.OverloadedExit = busyStatus
-		r, began := &retrier{Options: &o}, time.Now()
+		b, began := &batch{Options: o, governor: governor.New(stride.Bounds{Min: workers, Max: workers}, nil)}, time.Now()
+		b.retrier.Options = &b.Options
 		for i := range n {
 			jobs = append(jobs, &job{index: i})
 		}
-		opts := append(r.options(), stride.KeepGoing(), stride.Unordered(), stride.Buffer(ahead), stride.MaxWorkers(32))
-		for _, err := range stride.Stream(t.Context(), stride.FromSlice(jobs), func(_ context.Context, j *job) (*job, error) {
+		source := func(ctx context.Context, yield func(*job) bool) (err error) {
+			for _, j := range jobs {
+				if err = b.admit(ctx); err != nil || !yield(j) {
+					break
+				}
+			}
+			return err
+		}
+		opts := append(b.retrier.options(), stride.KeepGoing(), stride.Unordered(), stride.Buffer(ahead), stride.MaxWorkers(workers))
+		for _, err := range stride.Stream(t.Context(), source, func(ctx context.Context, j *job) (*job, error) {
 			j.tries++
-			r.begin(j)
+			room, err := b.governor.Begin(ctx, j.tries == 1)
+			if err != nil {
+				return j, err
+			}
+			defer room.End()
 			if j.err = nil; !serve(j) {
 				j.exit, j.err = new(busyStatus), errors.New("busy")
 			}
-			return j, r.judge(j)
+			return j, b.retrier.judge(j)
 		}, opts...) {
 			if took = time.Since(began); err == nil {
 				lastSuccess = took
@@ -152,34 +166,71 @@ func TestALastTryGetsTheRoomThatItWaitedFor(t *testing.T) {
 	}
 }
 
-func TestAQuotaOfTenASecondIsLearned(t *testing.T) {
-	const runs, items, gap = 50, 100, 100 * time.Millisecond
-	lost := 0
-	for range runs {
-		var mu sync.Mutex
-		var free time.Time
-		jobs, _, _ := simulate(t, Options{}, items, func(*job) bool {
-			time.Sleep(5 * time.Millisecond)
-			mu.Lock()
-			defer mu.Unlock()
-			ahead := max(time.Until(free), 0)
-			if ahead <= 3*gap {
-				free = time.Now().Add(ahead + gap)
-			}
-			return ahead <= 3*gap
-		})
-		lost += failures(jobs)
+// A quota takes burst tries at once, and earns that many back in each period, a step at a time.
+type quota struct {
+	period, step time.Duration
+	burst        int
+
+	mu    sync.Mutex
+	spent time.Time // until when
+}
+
+func (q *quota) takes(*job) bool {
+	time.Sleep(5 * time.Millisecond)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	now := time.Now().Truncate(q.step)
+	owed := max(q.spent.Sub(now), 0) + q.period/time.Duration(q.burst)
+	if owed <= q.period {
+		q.spent = now.Add(owed)
 	}
-	if lost > runs*items/20 { // Without Patience, a few may run out of tries.
-		t.Errorf("%d items of %d were lost", lost, runs*items)
+	return owed <= q.period
+}
+
+func TestAQuotaCostsNoItem(t *testing.T) {
+	const ms = time.Millisecond
+	for name, q := range map[string]*quota{
+		"ten a second":                {period: 400 * ms, burst: 4},
+		"ten a second, with no burst": {period: 100 * ms, burst: 1},
+		"one a second":                {period: 6 * time.Second, burst: 6},
+		"twenty in each second":       {period: time.Second, step: time.Second, burst: 20},
+	} {
+		lost := 0
+		for range 50 {
+			q.spent = time.Time{}
+			jobs, _, _ := simulate(t, Options{}, 100, q.takes)
+			lost += failures(jobs)
+		}
+		if lost > 2 { // The pauses are random, and an item has only nine tries.
+			t.Errorf("%s: %d items of 5,000 were lost", name, lost)
+		}
+	}
+}
+
+// down serves nothing for so long, from a second into the simulation.
+func down(d time.Duration) func(*job) bool {
+	from := time.Date(2000, 1, 1, 0, 0, 1, 0, time.UTC)
+	return func(*job) bool {
+		if since := time.Since(from); since >= 0 && since < d {
+			time.Sleep(time.Millisecond)
+			return false
+		}
+		time.Sleep(50 * time.Millisecond)
+		return true
+	}
+}
+
+func TestAnOutageDoesNotRunThroughTheList(t *testing.T) {
+	for outage, most := range map[time.Duration]int{2 * time.Second: 0, 8 * time.Second: 200} {
+		jobs, _, took := simulate(t, Options{}, 3000, down(outage))
+		if lost := failures(jobs); lost > most || took > outage+10*time.Second {
+			t.Errorf("an outage of %v cost %d items, and the run took %v", outage, lost, took)
+		}
 	}
 }
 
 func TestPatienceOutlastsAnOutage(t *testing.T) {
-	jobs, _, took := simulate(t, Options{Patience: time.Minute}, 100, func(*job) bool {
-		time.Sleep(time.Millisecond)
-		return time.Since(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)) > 30*time.Second
-	})
+	jobs, _, took := simulate(t, Options{Patience: time.Minute}, 1000, down(30*time.Second))
 	if failures(jobs) > 0 || took < 30*time.Second {
 		t.Errorf("%d failed in %v", failures(jobs), took)
 	}
