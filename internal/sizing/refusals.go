@@ -128,7 +128,7 @@ func (r *refusals) refuse(now time.Duration, t Ticket, res Result, usual time.Du
 		r.wall.hit(now, t, res, r.before)
 	case usual > 0 && t.Start >= r.pace.resumed: // A downstream that has never served, or was frozen, shows no rate.
 		if r.pace.gap > 0 && t.Start >= r.pace.last {
-			r.wall.strain(now, max(int(t.load), res.InFlight))
+			r.wall.strain(now, t.met(res))
 		}
 		fall = r.pace.slow(now)
 		r.wall.doubt()
@@ -148,7 +148,7 @@ func (r *refusals) refuse(now time.Duration, t Ticket, res Result, usual time.Du
 
 // within reports whether a try met no more load than the downstream is known to take.
 func (r *refusals) within(t Ticket, res Result) bool {
-	load := max(int(t.load), res.InFlight)
+	load := t.met(res)
 	return load <= max(1, min(int(t.known), r.known)) || t.Start >= r.wall.moved && load <= r.wall.found
 }
 

@@ -63,6 +63,9 @@ type Ticket struct {
 	known     int32   // the highest load that the downstream was known to take by then
 }
 
+// met is the load that the try met: the higher of those at its start and at its end.
+func (t Ticket) met(res Result) int { return max(int(t.load), res.InFlight) }
+
 // A Result is the end of a try, or of a run of quick successes timed together.
 type Result struct {
 	Outcome  Outcome

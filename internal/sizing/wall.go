@@ -39,7 +39,7 @@ func (w *wall) hit(now time.Duration, t Ticket, res Result, before int) {
 	if w.fatal = res.Outcome != Refusal; w.fatal {
 		most = failurePatience
 	}
-	at := max(res.InFlight, int(t.load))
+	at := t.met(res)
 	if w.price = 0; w.at > 0 { // One refusal alone may have had nothing to do with the load.
 		at, w.price = min(w.at, at), pauseWorth*res.Pause
 	}
