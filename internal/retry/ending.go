@@ -24,13 +24,13 @@ const (
 
 // An Ending is what the error of a try says.
 type Ending struct {
-	Outcome  Outcome
-	Err      error         // with its marks spent
-	After    time.Duration // the pause that a refusal asked for
-	Last     bool          // the try must not be repeated
-	Persists bool          // a refused item has all its tries, even once its caller has given up
-	Aborted  bool          // its panic or Goexit stops the call
-	Late     bool          // a timeout ended it, so the load may be too high
+	Outcome   Outcome
+	Err       error         // with its marks spent
+	After     time.Duration // the pause that a refusal asked for
+	Last      bool          // the try must not be repeated
+	Scheduled bool          // its item keeps the short schedule
+	Aborted   bool          // its panic or Goexit stops the call
+	Late      bool          // a timeout ended it, so the load may be too high
 
 	left time.Duration // until the deadline of a refused try's context; 0: it has none
 }
@@ -43,11 +43,11 @@ type last struct{ error }
 // Last wraps the error of a try that must not be repeated. Read takes the wrapper off.
 func Last(err error) error { return last{err} }
 
-type persistent struct{ error }
+type scheduled struct{ error }
 
-// Persistent wraps a refusal whose item has all its tries, even once its caller has given up.
-// Read takes the wrapper off.
-func Persistent(err error) error { return persistent{err} }
+// Scheduled wraps the error of a try whose item keeps the short schedule: Patience does not
+// stretch it, and giving up does not take its tries. Read takes the wrapper off.
+func Scheduled(err error) error { return scheduled{err} }
 
 // Read tells how a try ended that ran under ctx. It calls the user's If.
 func (p *Policy) Read(ctx context.Context, err error) Ending {
@@ -58,11 +58,11 @@ func (p *Policy) Read(ctx context.Context, err error) Ending {
 	if isLast {
 		err = l.error
 	}
-	s, persists := err.(persistent)
-	if persists {
+	s, isScheduled := err.(scheduled)
+	if isScheduled {
 		err = s.error
 	}
-	e := Ending{Outcome: Failed, Err: err, Last: isLast, Persists: persists}
+	e := Ending{Outcome: Failed, Err: err, Last: isLast, Scheduled: isScheduled}
 	after, refused := Find(err)
 	if refused {
 		e.Err = Spend(err)

@@ -37,11 +37,11 @@ func TestReadTellsOutcomesApart(t *testing.T) {
 		"an error that If accepts":      {live, context.DeadlineExceeded, retry.Transient},
 		"a nested call's spent refusal": {live, fmt.Errorf("job: %w", retry.Spend(retry.Mark(errBusy, 0))), retry.Failed},
 		"a nested call's panic":         {live, &catch.PanicError{Value: errBusy}, retry.Failed},
-		"a persistent refusal":          {live, retry.Persistent(retry.Mark(errTask, 0)), retry.Refused},
+		"a scheduled refusal":           {live, retry.Scheduled(retry.Mark(errTask, 0)), retry.Refused},
 		"a last try":                    {live, retry.Last(errBusy), retry.Failed},
 	} {
 		e := policy.Read(tt.ctx, tt.err)
-		if _, marked := retry.Find(e.Err); e.Outcome != tt.want || marked || !e.Last && !e.Persists && !catch.Is(e.Err, tt.err) {
+		if _, marked := retry.Find(e.Err); e.Outcome != tt.want || marked || !e.Last && !e.Scheduled && !catch.Is(e.Err, tt.err) {
 			t.Errorf("%s: got %#v, want the outcome %d", name, e, tt.want)
 		}
 	}

@@ -1,22 +1,29 @@
 package retry
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"time"
 )
 
-// overtakings is how often an item must be overtaken before it is taken for a large or a bad one.
-const overtakings = 2
+const (
+	// overtakings is how often an item must be overtaken before it is taken for a large or a bad one.
+	overtakings = 2
+	// telling is how many first tries must succeed, and no retry, to show that the items matter.
+	// A cap takes a retry as readily as a first try.
+	telling = 4
+)
 
 // A History is the tries of one item so far. The zero value has none.
 type History struct {
 	tries     int
 	began     time.Duration // of the first
 	margin    int           // the Downstream's, as of the last
+	successes uint64        // the same
 	deadline  time.Duration // of its own context; 0: none
 	refused   bool          // the last was refused
-	overtaken int           // how often other tries were mostly taken between two of its refusals
+	overtaken int           // how often other tries fared better between two of its refusals
 	passed    bool          // or any succeeded
 	rank      int
 	rooms     int  // how often other tries have waited for one of its own
@@ -69,14 +76,17 @@ func (d *Downstream) Judge(now, start time.Duration, c *Caller, h *History, e En
 	case Transient:
 		h.note(start, false)
 		v.Pause = Backoff(h.tries)
-		if c.Patience > 0 && c.Retries > 0 {
+		if c.Patience > 0 && c.Retries > 0 && !e.Scheduled {
 			v.Pause += max(0, h.began+c.share(min(c.Patience, mostPatience), h.tries)-now)
 		}
 		d.conclude(now, c, h, &v, false)
 	case Refused:
-		if h.refused && d.margin > h.margin {
-			h.overtaken++
-			v.Doubtful, v.Exposed = true, h.overtaken == overtakings
+		if h.refused {
+			if d.overtook(h) {
+				h.overtaken++
+				v.Doubtful, v.Exposed = true, h.overtaken == overtakings
+			}
+			d.hope.refusedAgain = cmp.Or(d.hope.refusedAgain, now)
 		}
 		v.Doubtful = v.After == 0 && (v.Doubtful || h.overtaken >= overtakings || h.overtaken > 0 && !d.Hopeful(now))
 		h.passed = h.refused && (h.overtaken > 0 || d.lastSuccess > h.began)
@@ -86,6 +96,12 @@ func (d *Downstream) Judge(now, start time.Duration, c *Caller, h *History, e En
 		d.judgeRefusal(now, start, c, h, &v)
 	}
 	return v
+}
+
+// overtook reports whether other tries have fared better since the item's last refusal: more were
+// taken than refused, or, since most items may be bad, some succeeded while retries never do.
+func (d *Downstream) overtook(h *History) bool {
+	return d.margin > h.margin || d.successes > h.successes && d.hope.others >= telling
 }
 
 func (h *History) note(start time.Duration, refused bool) {
@@ -119,7 +135,7 @@ func (d *Downstream) judgeRefusal(now, start time.Duration, c *Caller, h *Histor
 	if !v.Doubtful || careful || c.Patience > 0 && !c.Joins {
 		d.round(now, start)
 	}
-	h.margin = d.margin
+	h.margin, h.successes = d.margin, d.successes
 
 	switch v.Pause = Backoff(h.tries); {
 	case v.Shut > 0:
@@ -135,7 +151,7 @@ func (d *Downstream) judgeRefusal(now, start time.Duration, c *Caller, h *Histor
 		h.rank = -h.tries
 	}
 	tired := d.gaveUp(now, c) || !long && d.outlasted(c, h.began, false)
-	if tired && v.Persists { // What it has waited for the downstream counts towards its schedule.
+	if tired && v.Scheduled { // What it has waited for the downstream counts towards its schedule.
 		v.Pause, tired = min(v.Pause, max(firstPause, h.began+c.short()-now)), false
 	}
 	d.conclude(now, c, h, v, tired || !bearable)

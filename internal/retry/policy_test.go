@@ -138,8 +138,8 @@ func TestDeadDownstreamGetsFewProbesAndThenOneTryForEachItem(t *testing.T) {
 	between(t, "time", c.now, 2*time.Minute, 150*time.Second)
 }
 
-func TestPersistentItemsKeepTheShortScheduleAfterGivingUp(t *testing.T) {
-	c, p := &client{answer: func(time.Duration) error { return retry.Persistent(retry.Mark(errBusy, 0)) }}, joining
+func TestScheduledItemsKeepTheirTriesAfterGivingUp(t *testing.T) {
+	c, p := &client{answer: func(time.Duration) error { return retry.Scheduled(retry.Mark(errBusy, 0)) }}, joining
 	p.Patience = 2500 * ms
 	between(t, "failures", len(c.run(p, 20)), 20, 20)
 	between(t, "tries", len(c.sent), 180, 180)

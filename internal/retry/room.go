@@ -15,6 +15,10 @@ type hope struct {
 
 	roomMade time.Duration // when the last room began
 
+	// Since a refused item was last taken.
+	refusedAgain time.Duration // when the first retry was refused; 0: none was
+	others       int           // successes of tries that started after that
+
 	retries   int           // that may still be running
 	lastRetry time.Duration // the start of the newest
 }
@@ -23,10 +27,14 @@ type hope struct {
 func (d *Downstream) Hopeful(now time.Duration) bool {
 	y := &d.hope
 	if y.retries > 0 && now-y.lastRetry > d.proof() {
-		y.retries, y.until = 0, y.lastRetry+hopeLasts
+		y.retries = 0
+		y.renew(y.lastRetry)
 	}
 	return now < y.until
 }
+
+// renew notes when a refused item was taken.
+func (y *hope) renew(at time.Duration) { y.until, y.refusedAgain, y.others = at+hopeLasts, 0, 0 }
 
 // favours reports whether room is made for the item's next try.
 func (d *Downstream) favours(now time.Duration, c *Caller, h *History) bool {
@@ -38,7 +46,7 @@ func (d *Downstream) favours(now time.Duration, c *Caller, h *History) bool {
 func (y *hope) learn(now time.Duration, h *History, succeeded bool) {
 	switch {
 	case succeeded:
-		if y.until = now + hopeLasts; h.rooms > 0 {
+		if y.renew(now); h.rooms > 0 {
 			y.letdowns = 0
 		}
 	case h.rooms > 0:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -130,6 +131,22 @@ func TestBadItemsSlowNoOthers(t *testing.T) {
 			wantEqual(t, "failures", len(stride.Failures(stride.Each(t.Context(), upTo(3000), s.try, stride.KeepGoing()))), 100)
 			wantBetween(t, "the good items' time, of which 14 s are work", s.lastSuccess, 0, 25*time.Second)
 		})
+	}
+}
+
+// No pace makes their refusals fewer, so taking them for a quota would slow the job without end.
+func TestMostlyBadItemsAreNotTakenForAQuota(t *testing.T) {
+	for _, every := range []int{2, 4} {
+		times := make([]time.Duration, 9)
+		for run := range times {
+			synctest.Test(t, func(t *testing.T) {
+				s := &service{takes: 10 * ms, admits: func(i int, _ time.Duration) bool { return i%every == 0 }}
+				wantEqual(t, "failures", len(stride.Failures(stride.Each(t.Context(), upTo(200), s.try, stride.KeepGoing()))), 200-200/every)
+				times[run] = s.lastSuccess
+			})
+		}
+		slices.Sort(times)
+		wantBetween(t, "the good items' median time", times[len(times)/2], 0, time.Minute)
 	}
 }
 

@@ -12,7 +12,7 @@ const mostAtRisk = 32
 // between its tries, so nothing else would stop the next from starting, and failing too.
 type brake struct {
 	mu     sync.Mutex    // guards the rest
-	atRisk map[*job]bool // first found busy since the last success, and still being tried
+	atRisk map[*job]bool // whose first try has failed since the last success, and that are still being tried
 	eased  chan struct{} // nil unless those are too many; closed when they are few again
 }
 

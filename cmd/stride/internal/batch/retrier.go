@@ -50,23 +50,26 @@ func (o *Options) busy(j *job) bool {
 }
 
 // judge returns the error of j's latest try as the library should see it.
-func (r *retrier) judge(j *job) error {
+func (r *retrier) judge(j *job) (err error) {
 	switch {
 	case j.err == nil:
 		r.brake.release()
 		return nil
-	case !r.busy(j):
+	case r.busy(j):
+		err = stride.Overloaded(j.err, 0)
+	case j.failures < r.Retries:
+		err, j.failures = &again{j.err}, j.failures+1
+	default:
 		r.brake.remove(j)
-		if j.failures++; j.failures > r.Retries {
-			return j.err
-		}
-		return &again{j.err}
-	case r.Patience > 0:
-		return stride.Overloaded(j.err, 0)
+		return j.err
+	}
+	switch {
+	case r.Patience > 0 || r.OverloadedExit == 0:
+		return err
 	case j.tries == 1:
 		r.brake.add(j)
 	case j.tries > r.retriesIfBusy():
 		r.brake.remove(j)
 	}
-	return retry.Persistent(stride.Overloaded(j.err, 0))
+	return retry.Scheduled(err)
 }

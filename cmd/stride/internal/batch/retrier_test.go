@@ -17,6 +17,7 @@ import (
 const busyStatus, workers = 22, 32
 
 // simulate runs n jobs as a batch does, in virtual time. serve reports whether a try succeeds.
+// One that does not is busy, unless serve sets another status.
 func simulate(t *testing.T, o Options, n int, serve func(j *job) bool) (jobs []*job, lastSuccess, took time.Duration) {
 	synctest.Test(t, func(t *testing.T) {
 		o.OverloadedExit = busyStatus
@@ -41,8 +42,8 @@ func simulate(t *testing.T, o Options, n int, serve func(j *job) bool) (jobs []*
 				return j, err
 			}
 			defer room.End()
-			if j.err = nil; !serve(j) {
-				j.exit, j.err = new(busyStatus), errors.New("busy")
+			if j.exit, j.err = new(busyStatus), nil; !serve(j) {
+				j.err = errors.New("failed")
 			}
 			return j, b.retrier.judge(j)
 		}, opts...) {
@@ -226,6 +227,28 @@ func TestAnOutageDoesNotRunThroughTheList(t *testing.T) {
 		if lost := failures(jobs); lost > most || took > outage+10*time.Second {
 			t.Errorf("an outage of %v cost %d items, and the run took %v", outage, lost, took)
 		}
+	}
+}
+
+func TestAJobThatFailedBeforeItWasBusyHoldsOthersBackToo(t *testing.T) {
+	_, _, took := simulate(t, Options{Retries: 1}, 500, func(j *job) bool {
+		if time.Sleep(time.Millisecond); j.tries == 1 {
+			*j.exit = 1
+		}
+		return false
+	})
+	if took < 15*time.Second {
+		t.Errorf("500 items failed in %v", took)
+	}
+}
+
+func TestOtherFailuresKeepTheirSchedule(t *testing.T) {
+	jobs, _, took := simulate(t, Options{Retries: 5}, 1, func(j *job) bool {
+		*j.exit = 1
+		return false
+	})
+	if jobs[0].tries != 6 || took > 465*time.Millisecond { // The most that five pauses come to.
+		t.Errorf("%d tries took %v", jobs[0].tries, took)
 	}
 }
 
