@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"runtime"
 	"sync/atomic"
@@ -19,9 +20,13 @@ const (
 	firstLookAgain, lastLookAgain = 200 * time.Microsecond, time.Second
 	// glances is how often one look yields, so that new tries get to run and block.
 	glances = 8
-	// sightings is how many looks in a row must find tries blocked, once many have
-	// finished without that. Over a long run, one look is bound to be wrong.
+	// sightings is how many looks in a row must find tries blocked, once they have
+	// run for a while without that. Over a long run, one look is bound to be wrong.
 	sightings = 3
+	// promptly is how soon after items begin to wait one look is enough. While tries compute, a
+	// timer fires only as a processor changes goroutines, and so just when a try blocks for a
+	// moment, as it does while another starts a garbage collection.
+	promptly = 5 * time.Millisecond
 )
 
 // yielding counts the looks of all gates that are waiting for their next glance. Calls
@@ -40,7 +45,8 @@ type watch struct {
 	looking   bool          // a goroutine is in look
 	lookAt    time.Duration // no look before this
 	lookAgain time.Duration
-	sightings int // looks in a row that found tries blocked
+	sightings int           // looks in a row that found tries blocked
+	prompt    time.Duration // a look before this is believed at once; 0: no item has waited
 }
 
 // arm makes sure that the timer fires no later than it is needed. It is dropped
@@ -49,7 +55,7 @@ func (g *Gate) arm(now time.Duration) {
 	w := &g.watch
 	if g.line.first == nil && g.running == 0 {
 		w.stop()
-		w.lookAt, w.lookAgain = 0, 0
+		w.lookAt, w.lookAgain, w.sightings, w.prompt = 0, 0, 0, 0
 		return
 	}
 	due := min(g.delay.until, g.downstream.Due(), g.deadlockAt())
@@ -57,6 +63,7 @@ func (g *Gate) arm(now time.Duration) {
 		due = min(due, now+ringAfter)
 	}
 	if g.line.first != nil && !g.rule.Fixed() {
+		w.prompt = cmp.Or(w.prompt, now+promptly)
 		grows, ok := g.rule.StallsAt()
 		if grows = max(grows, w.lookAt); !ok {
 			grows = retry.Never
@@ -147,13 +154,22 @@ func (g *Gate) look(now time.Duration) time.Duration {
 		}
 	}
 	w.looking = false
-	w.putOff(now)
-	if w.sightings++; seen < 2 {
-		w.sightings = 0
-	} else if w.sightings >= sightings || g.meter.succeeded < sizing.Wave {
+	if w.convinced(now, seen >= 2, g.meter.succeeded) {
 		g.rule.Blocked(now)
-	} else {
-		w.lookAt = now + firstLookAgain
 	}
 	return now
+}
+
+// convinced takes in whether a look found tries blocked, and sets the time of the next.
+func (w *watch) convinced(now time.Duration, blocked bool, succeeded uint64) bool {
+	w.putOff(now)
+	if w.sightings++; !blocked {
+		w.sightings = 0
+		return false
+	}
+	if w.sightings >= sightings || now < w.prompt && succeeded < sizing.Wave {
+		return true
+	}
+	w.lookAt = now + firstLookAgain
+	return false
 }
