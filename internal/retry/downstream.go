@@ -161,9 +161,7 @@ func (d *Downstream) succeeded(now, start time.Duration, n int) {
 	if d.probes > 0 && d.items <= 1 {
 		d.misled = d.exhausted || d.misled && !d.Away()
 	}
-	if y := &d.hope; y.refusedAgain > 0 && start >= y.refusedAgain {
-		y.others = min(y.others+n, telling)
-	}
+	d.hope.countOthers(start, n)
 	d.successes, d.items = d.successes+uint64(n), 0
 	weight := time.Duration(min(d.successes, 16))
 	d.interval += (gap - d.interval) / weight

@@ -36,6 +36,13 @@ func (d *Downstream) Hopeful(now time.Duration) bool {
 // renew notes when a refused item was taken.
 func (y *hope) renew(at time.Duration) { y.until, y.refusedAgain, y.others = at+hopeLasts, 0, 0 }
 
+// countOthers notes n successes of tries that began at start.
+func (y *hope) countOthers(start time.Duration, n int) {
+	if y.refusedAgain > 0 && start >= y.refusedAgain {
+		y.others = min(y.others+n, telling)
+	}
+}
+
 // favours reports whether room is made for the item's next try.
 func (d *Downstream) favours(now time.Duration, c *Caller, h *History) bool {
 	due := c.Joins && h.passed && 2*h.tries >= c.Retries

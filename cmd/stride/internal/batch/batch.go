@@ -92,7 +92,7 @@ type batch struct {
 // Run runs a job for each item of the input.
 func Run(ctx context.Context, o Options) (err error) {
 	b := &batch{Options: o}
-	b.retrier.Options, b.ledger.Options = &b.Options, &b.Options
+	b.retrier, b.ledger.Options = newRetrier(&b.Options), &b.Options
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
 	b.running, b.stop = context.WithCancelCause(ctx)

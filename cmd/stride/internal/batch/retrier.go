@@ -21,8 +21,10 @@ const (
 // for Patience to ask for. Otherwise the wait is short, and each item still has all its tries.
 type retrier struct {
 	*Options
-	brake brake
+	brake *brake
 }
+
+func newRetrier(o *Options) retrier { return retrier{o, newBrake()} }
 
 // again is an error that RetryIf accepts.
 type again struct{ error }

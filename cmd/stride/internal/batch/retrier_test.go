@@ -22,7 +22,7 @@ func simulate(t *testing.T, o Options, n int, serve func(j *job) bool) (jobs []*
 	synctest.Test(t, func(t *testing.T) {
 		o.OverloadedExit = busyStatus
 		b, began := &batch{Options: o, governor: governor.New(stride.Bounds{Min: workers, Max: workers}, nil)}, time.Now()
-		b.retrier.Options = &b.Options
+		b.retrier = newRetrier(&b.Options)
 		for i := range n {
 			jobs = append(jobs, &job{index: i})
 		}
