@@ -27,29 +27,22 @@ type job struct {
 	name    string
 	args    []string
 	items   []string
-	counts  []int // for xargs -P: what someone who knew the job would give
-	outputs int   // bytes that all items print together
+	count   int // for xargs -P: what someone who knew the job would give
+	outputs int // bytes that all items print together
 }
 
 // BenchmarkRun gives stride the same command line for every job.
 func BenchmarkRun(b *testing.B) {
 	stride := build(b)
 	for _, j := range []job{gzipJob(b), curlJob(b), sleepJob()} {
-		contestants := map[string][]string{"stride": {stride, "run", "--"}}
-		names := []string{"stride"}
-		for _, n := range j.counts {
-			name := "xargs/procs=" + strconv.Itoa(n)
-			contestants[name], names = []string{"xargs", "-n", "1", "-P", strconv.Itoa(n)}, append(names, name)
-		}
-		for _, name := range turns.Order(names) {
+		contestants := map[string][]string{"stride": {stride, "run", "--"}, "xargs": {"xargs", "-n", "1", "-P", strconv.Itoa(j.count)}}
+		for _, name := range turns.Order([]string{"stride", "xargs"}) {
 			b.Run("case="+j.name+"/impl="+name, func(b *testing.B) {
 				most := 0
 				for b.Loop() {
 					most = max(most, j.run(b, contestants[name]))
 				}
-				b.ReportMetric(float64(b.N*len(j.items))/b.Elapsed().Seconds(), "jobs/s")
 				b.ReportMetric(float64(most), "processes")
-				b.ReportMetric(float64(max(0, most-2*runtime.GOMAXPROCS(0))), "extra-processes")
 			})
 		}
 	}
@@ -122,7 +115,7 @@ func (p parents) children(pid int) (n int) {
 // gzipJob compresses files of text, of 50 to 500 KB.
 func gzipJob(b *testing.B) job {
 	cores := runtime.GOMAXPROCS(0)
-	j := job{name: "gzip", args: []string{"gzip", "-kf"}, counts: []int{cores}}
+	j := job{name: "gzip", args: []string{"gzip", "-kf"}, count: cores}
 	dir, r := b.TempDir(), rand.New(rand.NewPCG(1, 2))
 	words := rand.NewZipf(r, 1.1, 2, 50_000)
 	for i := range 100 * cores {
@@ -152,11 +145,11 @@ func curlJob(b *testing.B) job {
 	b.Cleanup(server.Close)
 	return job{
 		name: "curl", args: []string{"curl", "-fsS", "--noproxy", "*"},
-		items: slices.Repeat([]string{server.URL}, requests), counts: []int{16}, outputs: requests,
+		items: slices.Repeat([]string{server.URL}, requests), count: 16, outputs: requests,
 	}
 }
 
 func sleepJob() job {
 	const n = 256
-	return job{name: "short", args: []string{"sleep"}, items: slices.Repeat([]string{"0.2"}, n), counts: []int{n}}
+	return job{name: "short", args: []string{"sleep"}, items: slices.Repeat([]string{"0.2"}, n), count: n}
 }

@@ -27,11 +27,10 @@ func fixed(n int) contestant {
 	}
 }
 
+// selfSized has a new limiter, so that it starts cold.
 func selfSized(ctx context.Context, t task) {
-	limiter, stop := traced()
-	defer stop()
 	fn := func(context.Context, struct{}) error { return t() }
-	_ = stride.Each(ctx, make([]struct{}, 1<<30), fn, stride.KeepGoing(), limiter) // It ends by cancellation.
+	_ = stride.Each(ctx, make([]struct{}, 1<<30), fn, stride.KeepGoing(), stride.WithLimiter(new(stride.Limiter))) // It ends by cancellation.
 }
 
 // failsafe gets windows short enough for these runs. Its default ones last a second or more.

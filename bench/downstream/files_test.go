@@ -54,8 +54,8 @@ func goTree(b *testing.B, suffix string) (root string, paths []string) {
 }
 
 // overSource reads a random Go file of that tree, and passes it to fn.
-func overSource(fn func([]byte) error) func(*testing.B) (task, server) {
-	return func(b *testing.B) (task, server) {
+func overSource(fn func([]byte) error) func(*testing.B) task {
+	return func(b *testing.B) task {
 		_, paths := goTree(b, ".go")
 		return func() error {
 			data, err := os.ReadFile(paths[rand.N(len(paths))])
@@ -63,11 +63,11 @@ func overSource(fn func([]byte) error) func(*testing.B) (task, server) {
 				return err
 			}
 			return fn(data)
-		}, nil
+		}
 	}
 }
 
-func smallWrites(b *testing.B) (task, server) {
+func smallWrites(b *testing.B) task {
 	dir, page := b.TempDir(), make([]byte, 4096)
 	var n atomic.Int64
 	return func() error {
@@ -77,5 +77,5 @@ func smallWrites(b *testing.B) (task, server) {
 		}
 		_, err = f.Write(page)
 		return errors.Join(err, f.Sync(), f.Close())
-	}, nil
+	}
 }

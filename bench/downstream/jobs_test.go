@@ -1,13 +1,14 @@
 package downstream
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"runtime/metrics"
 	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -17,18 +18,23 @@ import (
 )
 
 // hopeless is how many times as long as stride a fixed count may take before it is stopped.
-const hopeless = 2.5
+const hopeless = 2
+
+// duels is how often stride and the best count are timed side by side.
+const duels = 3
 
 // A job's open starts what it needs, and returns the number of items and the work on one.
 type job struct {
 	name string
 	open func(b *testing.B) (items int, do func(item int) error)
+	page int // if not 0, there is a call for each so many items
 }
 
 var jobs = []job{
-	{"download", download(0)},
-	{"resumed", download(0.5)},
-	{"parse", parse},
+	{name: "download", open: download(0)},
+	{name: "resumed", open: download(0.5)},
+	{name: "parse", open: parse},
+	{name: "pg-pages", open: repeated(pgHotRows, 12_000).open, page: 60},
 	repeated(pgHotRows, 12_000),
 	repeated(pgRefusing, 7_000),
 	repeated(pgSlow, 10_000),
@@ -38,9 +44,8 @@ var jobs = []job{
 
 // repeated makes a job of a workload. The counts above give about two seconds.
 func repeated(w workload, items int) job {
-	return job{w.name, func(b *testing.B) (int, func(int) error) {
-		t, _ := w.open(b)
-		warmUp(b, t)
+	return job{name: w.name, open: func(b *testing.B) (int, func(int) error) {
+		t := w.warm(b)
 		return items, func(int) error { return t() }
 	}}
 }
@@ -48,10 +53,14 @@ func repeated(w workload, items int) job {
 // A runner does each item, and returns when all are done or ctx is.
 type runner func(ctx context.Context, items []int, do func(int) error) error
 
-func withStride(ctx context.Context, items []int, do func(int) error) error {
-	limiter, stop := traced()
-	defer stop()
-	return stride.Each(ctx, items, func(_ context.Context, i int) error { return do(i) }, limiter)
+// cold has a new limiter, so it knows nothing of earlier jobs.
+func cold(ctx context.Context, items []int, do func(int) error) error {
+	return stride.Each(ctx, items, func(_ context.Context, i int) error { return do(i) }, stride.WithLimiter(new(stride.Limiter)))
+}
+
+// remembering starts where its last call ended, so only one job in a process starts cold with it.
+func remembering(ctx context.Context, items []int, do func(int) error) error {
+	return stride.Each(ctx, items, func(_ context.Context, i int) error { return do(i) })
 }
 
 // byHand is n workers that wait out each refusal, with pauses that double.
@@ -87,7 +96,7 @@ type finish struct {
 	stopped    bool
 }
 
-func timeJob(b *testing.B, run runner, n int, do func(int) error, longest time.Duration) (f finish) {
+func (j job) run(b *testing.B, run runner, n int, do func(int) error, longest time.Duration) (f finish) {
 	items := make([]int, n)
 	for i := range items {
 		items[i] = i
@@ -98,7 +107,7 @@ func timeJob(b *testing.B, run runner, n int, do func(int) error, longest time.D
 	ctx, cancel := context.WithTimeout(b.Context(), longest)
 	defer cancel()
 	began := time.Now()
-	err := run(ctx, items, func(i int) error {
+	metered := func(i int) error {
 		start := time.Now()
 		err := do(i)
 		mu.Lock()
@@ -106,72 +115,73 @@ func timeJob(b *testing.B, run runner, n int, do func(int) error, longest time.D
 		metrics.Read(heap)
 		f.busy, f.peak = f.busy+time.Since(start), max(f.peak, heap[0].Value.Uint64())
 		return err
-	})
-	if f.took, f.stopped = time.Since(began), errors.Is(err, context.DeadlineExceeded); err != nil && !f.stopped {
+	}
+	var err error
+	for page := range slices.Chunk(items, cmp.Or(j.page, n)) {
+		if err = run(ctx, page, metered); err != nil {
+			break
+		}
+	}
+	f.took, f.stopped = time.Since(began), errors.Is(err, context.DeadlineExceeded)
+	if err != nil && !f.stopped {
 		b.Fatal(err)
 	}
 	return f
 }
 
-// Run with -benchtime=1x. A machine's speed drifts, so the counts run in random order,
-// and stride before, amid and after them. Its middle time counts.
+// A duel is a run of stride and a run of the best fixed count.
+type duel struct{ ours, best finish }
+
+func (d duel) speed() float64 { return d.ours.speed(d.best) }
+
+// BenchmarkJobs times stride, and then each count in random order. The best of those is
+// partly the luckiest, so it meets stride again, and the middle duel counts.
 func BenchmarkJobs(b *testing.B) {
 	for _, j := range jobs {
 		b.Run("case="+j.name, func(b *testing.B) {
 			n, do := j.open(b)
-			ours := []finish{timeJob(b, withStride, n, do, time.Hour)}
+			selfSizing, wanted := cold, duels
+			if j.page > 0 {
+				selfSizing, wanted = remembering, 1
+			}
+			first := j.run(b, selfSizing, n, do, time.Hour)
 			theirs := make([]finish, len(counts))
-			for turn, i := range rand.Perm(len(counts)) {
-				theirs[i] = timeJob(b, byHand(counts[i]), n, do, time.Duration(hopeless*float64(ours[0].took)))
-				if turn == len(counts)/2 || turn == len(counts)-1 {
-					ours = append(ours, timeJob(b, withStride, n, do, time.Hour))
-				}
+			for _, i := range rand.Perm(len(counts)) {
+				theirs[i] = j.run(b, byHand(counts[i]), n, do, hopeless*first.took)
 			}
+			best := slices.MinFunc(theirs, func(a, b finish) int { return cmp.Compare(a.took, b.took) })
+			workers := counts[slices.Index(theirs, best)]
+			all := []duel{{first, best}}
+			for len(all) < wanted {
+				all = append(all, duel{j.run(b, selfSizing, n, do, time.Hour), j.run(b, byHand(workers), n, do, time.Hour)})
+			}
+			slices.SortFunc(all, func(a, b duel) int { return cmp.Compare(a.speed(), b.speed()) })
+			middle := all[len(all)/2]
+
 			for i, count := range counts {
-				theirs[i].report(b, strconv.Itoa(count))
+				b.Run(fmt.Sprint("impl=", count), func(b *testing.B) { theirs[i].report(b, best) })
 			}
-			slices.SortFunc(ours, func(a, b finish) int { return int(a.took - b.took) })
-			ours[1].report(b, "stride")
+			b.Run("impl=stride", func(b *testing.B) { middle.ours.report(b, middle.best) })
+			b.Run("impl=best", func(b *testing.B) {
+				b.ReportMetric(float64(workers), "workers")
+				b.ReportMetric(float64(middle.best.took), "ns/op")
+				b.ReportMetric(float64(middle.best.peak), "peak-B")
+			})
 		})
 	}
 }
 
-// BenchmarkCourse reports the limit at each moment of one job. Run with -benchtime=1x.
-func BenchmarkCourse(b *testing.B) {
-	const every = 50 * time.Millisecond
-	n, do := repeated(pgSlow, 10_000).open(b)
-	var limiter stride.Limiter
-	var limits []int
-	done := make(chan error)
-	go func() {
-		done <- stride.Each(b.Context(), make([]int, n), func(_ context.Context, i int) error { return do(i) }, stride.WithLimiter(&limiter))
-	}()
-	for tick := time.Tick(every); done != nil; {
-		select {
-		case <-tick:
-			limits = append(limits, limiter.Stats().Limit)
-		case err := <-done:
-			if done = nil; err != nil {
-				b.Fatal(err)
-			}
-		}
-	}
-	for i, limit := range limits {
-		at := "at=" + strconv.FormatFloat((time.Duration(i+1)*every).Seconds(), 'f', 2, 64)
-		b.Run(at+"/line=limit", func(b *testing.B) { b.ReportMetric(float64(limit), "places") })
-		b.Run(at+"/line=pool", func(b *testing.B) { b.ReportMetric(largeLimit, "places") })
-	}
-}
+// speed is a percentage of best's.
+func (f finish) speed(best finish) float64 { return 100 * float64(best.took) / float64(f.took) }
 
-func (f finish) report(b *testing.B, name string) {
-	b.Run("impl="+name, func(b *testing.B) {
-		stopped := 0.0
-		if f.stopped {
-			stopped = 1
-		}
-		b.ReportMetric(float64(f.took), "ns/op")
-		b.ReportMetric(stopped, "stopped")
-		b.ReportMetric(float64(f.busy)/float64(f.took), "in-flight")
-		b.ReportMetric(float64(f.peak), "peak-B")
-	})
+func (f finish) report(b *testing.B, best finish) {
+	stopped := 0.0
+	if f.stopped {
+		stopped = 1
+	}
+	b.ReportMetric(float64(f.took), "ns/op")
+	b.ReportMetric(f.speed(best), "speed-%")
+	b.ReportMetric(stopped, "stopped")
+	b.ReportMetric(float64(f.busy)/float64(f.took), "in-flight")
+	b.ReportMetric(float64(f.peak), "peak-B")
 }

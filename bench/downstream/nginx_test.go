@@ -19,8 +19,8 @@ var (
 )
 
 // proxy makes GETs through nginx, under the given limit, to a backend that takes 5 ms.
-func proxy(limit string) func(*testing.B) (task, server) {
-	return func(b *testing.B) (task, server) {
+func proxy(limit string) func(*testing.B) task {
+	return func(b *testing.B) task {
 		backend := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { time.Sleep(5 * time.Millisecond) }))
 		b.Cleanup(backend.Close)
 		s := nginx.Start(b, fmt.Sprintf(`
@@ -33,9 +33,8 @@ func proxy(limit string) func(*testing.B) (task, server) {
 				proxy_set_header Connection "";
 				location / { %s; proxy_pass http://backend; }
 			}`, backend.Listener.Addr(), limit))
-		client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: ceiling}}
-		b.Cleanup(client.CloseIdleConnections)
-		return func() error { return get(client, s.URL) }, s
+		client := newClient(b)
+		return func() error { return get(client, s.URL) }
 	}
 }
 
@@ -48,7 +47,8 @@ func get(client *http.Client, url string) error {
 	if _, err := io.Copy(io.Discard, resp.Body); err != nil || resp.StatusCode == http.StatusOK {
 		return err
 	}
-	if err = errors.New(resp.Status); resp.StatusCode == http.StatusServiceUnavailable {
+	err = errors.New(resp.Status)
+	if resp.StatusCode == http.StatusServiceUnavailable {
 		return stride.Overloaded(err, 0)
 	}
 	return err

@@ -3,13 +3,11 @@ package downstream
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,14 +21,14 @@ import (
 	"github.com/stride-go/stride/internal/pgtest"
 )
 
-var traceTries = flag.Bool("trace-tries", false, "print the end of each try in BenchmarkOutages")
-
 const (
 	// A server that goes away has so many slots, and an item takes one for serviceTime.
 	slots, serviceTime = 20, 200 * time.Millisecond
 	steadyItems        = 8000
 	steadyTime         = steadyItems * serviceTime / slots
 	downtime           = 20 * time.Second
+	// longestJob is half as much again as the longest best time. What is not done by then counts as lost.
+	longestJob = (steadyTime + downtime) * 3 / 2
 )
 
 // A troubledJob is a job whose server refuses it for a while.
@@ -74,6 +72,20 @@ func slotted() func() {
 		time.Sleep(serviceTime)
 		<-taken
 	}
+}
+
+// brokenBackendJob has every other request refused, whatever the load.
+func brokenBackendJob(b *testing.B) *troubledJob {
+	work := slotted()
+	healthy := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { work() }))
+	b.Cleanup(healthy.Close)
+	broken := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
+	b.Cleanup(broken.Close)
+	s := nginx.Start(b, fmt.Sprintf(`
+		upstream both { server %s; server %s; }
+		server { listen $ADDR; location / { proxy_pass http://both; } }`, healthy.Listener.Addr(), broken.Listener.Addr()))
+	client := newClient(b)
+	return &troubledJob{name: "broken-backend", items: steadyItems, best: steadyTime, try: func() error { return get(client, s.URL) }}
 }
 
 // stoppedNginxJob marks broken connections as well as refused ones.
@@ -152,18 +164,18 @@ func restartedPostgresJob(b *testing.B) *troubledJob {
 }
 
 func (j *troubledJob) run(ctx context.Context) {
+	// No deadline, since stride would give up on refused items ahead of one.
+	ctx, cancel := context.WithCancel(ctx)
+	defer time.AfterFunc(longestJob, cancel).Stop()
 	began := time.Now()
 	j.err = stride.Each(ctx, make([]struct{}, j.items), func(context.Context, struct{}) error {
-		start := time.Since(began)
 		err := j.try()
-		if j.tries.Add(1); err == nil {
+		j.tries.Add(1)
+		if err == nil {
 			j.done.Add(1)
 		}
-		if *traceTries {
-			fmt.Fprintf(os.Stderr, "%s %.3f to %.3f: %v\n", j.name, start.Seconds(), time.Since(began).Seconds(), err)
-		}
 		return err
-	})
+	}, stride.WithLimiter(new(stride.Limiter))) // It starts cold.
 	j.took = time.Since(began)
 }
 
@@ -177,13 +189,13 @@ func (j *troubledJob) report(b *testing.B) {
 	b.ReportMetric(float64(j.items), "items")
 	b.ReportMetric(float64(j.items)-done, "lost")
 	b.ReportMetric(float64(j.tries.Load())-done, "refused")
-	b.ReportMetric(100*done/float64(j.items)*best.Seconds()/j.took.Seconds(), "%-of-best")
+	b.ReportMetric(100*done/float64(j.items)*best.Seconds()/j.took.Seconds(), "speed-%")
 }
 
 // The jobs mostly wait, so they run side by side. Their servers go away one after
-// the other. Run with -benchtime=1x.
+// the other.
 func BenchmarkOutages(b *testing.B) {
-	all := []*troubledJob{quotaJob(b, "quota", 59), quotaJob(b, "pace", 0), stoppedNginxJob(b), dialJob(b), restartedPostgresJob(b)}
+	all := []*troubledJob{quotaJob(b, "quota", 59), quotaJob(b, "pace", 0), brokenBackendJob(b), stoppedNginxJob(b), dialJob(b), restartedPostgresJob(b)}
 	var wg sync.WaitGroup
 	for _, j := range all {
 		wg.Go(func() { j.run(b.Context()) })

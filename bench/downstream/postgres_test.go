@@ -32,8 +32,8 @@ var (
 )
 
 // postgres runs query through a pool of conns, with a random argument from 1 to ids.
-func postgres(user string, conns int32, query string, ids int) func(*testing.B) (task, server) {
-	return func(b *testing.B) (task, server) {
+func postgres(user string, conns int32, query string, ids int) func(*testing.B) task {
+	return func(b *testing.B) task {
 		s := pgtest.New(b, "max_connections=300", "fsync=on", "synchronous_commit=on", "log_min_messages=panic")
 		admin := connect(b, s, "postgres", 1)
 		_, err := admin.Exec(b.Context(), fmt.Sprintf(`
@@ -52,7 +52,7 @@ func postgres(user string, conns int32, query string, ids int) func(*testing.B) 
 				return stride.Overloaded(err, 0)
 			}
 			return err
-		}, s
+		}
 	}
 }
 

@@ -53,7 +53,9 @@ func parse(_ context.Context, f file) (*ast.File, error) {
 // A parseAll gives the tree of each file to use, in order.
 type parseAll func(ctx context.Context, files []file, use func(*ast.File, error))
 
+// withStream has a new limiter, so that it learns nothing from the contestant before it.
 func withStream(opts ...stride.Option) parseAll {
+	opts = append(opts, stride.WithLimiter(new(stride.Limiter)))
 	return func(ctx context.Context, files []file, use func(*ast.File, error)) {
 		for tree, err := range stride.Stream(ctx, stride.FromSlice(files), parse, opts...) {
 			use(tree, err)

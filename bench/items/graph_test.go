@@ -47,13 +47,13 @@ func (g graph) criticalPath() time.Duration {
 	return slices.Max(ends)
 }
 
-func (g graph) run(t *testing.T, work func(int), opts ...stride.Option) {
+func (g graph) run(t *testing.T, work func(int)) {
 	var ran atomic.Int64
 	err := stride.Graph(t.Context(), g.items, func(i int) []int { return g.needs[i] }, func(_ context.Context, i int) error {
 		work(i)
 		ran.Add(1)
 		return nil
-	}, opts...)
+	}, stride.WithLimiter(new(stride.Limiter))) // It starts cold.
 	if err != nil || ran.Load() != int64(len(g.items)) {
 		t.Errorf("ran %d of %d items: %v", ran.Load(), len(g.items), err)
 	}
@@ -70,11 +70,9 @@ func TestGraphCost(t *testing.T) {
 func TestCriticalPath(t *testing.T) {
 	g := newGraph(scaled(100_000))
 	report("Path/impl=critical", int64(g.criticalPath()), "ns/op")
-	for name, workers := range map[string]int{"fixed": 256, "auto": 0} {
-		synctest.Test(t, func(t *testing.T) {
-			start := time.Now()
-			g.run(t, func(i int) { time.Sleep(g.takes[i]) }, stride.Workers(workers))
-			report("Path/impl="+name, int64(time.Since(start)), "ns/op")
-		})
-	}
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		g.run(t, func(i int) { time.Sleep(g.takes[i]) })
+		report("Path/impl=auto", int64(time.Since(start)), "ns/op")
+	})
 }

@@ -12,9 +12,10 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"syscall"
 	"testing"
 	"time"
+
+	"github.com/stride-go/stride/bench/internal/usage"
 )
 
 var full = flag.Bool("full", false, "run at full size, and print the figures in Go's benchmark format")
@@ -44,7 +45,7 @@ type cost struct {
 
 func measure(work func()) (c cost) {
 	debug.FreeOSMemory()
-	base, cpu, start := heldBytes(), cpuTime(), time.Now()
+	base, cpu, start := heldBytes(), int64(usage.ProcessorTime()), time.Now()
 	done, peak := make(chan struct{}), make(chan int64, 1)
 	go func() {
 		for most, tick := base, time.Tick(5*time.Millisecond); ; {
@@ -59,24 +60,11 @@ func measure(work func()) (c cost) {
 	}()
 	work()
 	close(done)
-	return cost{int64(time.Since(start)), cpuTime() - cpu, <-peak - base}
-}
-
-func cpuTime() int64 {
-	var r syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &r) // It fails only for bad arguments.
-	return r.Utime.Nano() + r.Stime.Nano()
+	return cost{int64(time.Since(start)), int64(usage.ProcessorTime()) - cpu, <-peak - base}
 }
 
 func heldBytes() int64 {
 	s := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	metrics.Read(s)
 	return int64(s[0].Value.Uint64() - s[1].Value.Uint64())
-}
-
-func liveBytes() int64 {
-	runtime.GC()
-	var m runtime.MemStats
-	runtime.ReadMemStats(&m)
-	return int64(m.HeapAlloc)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/stride-go/stride"
 	"github.com/stride-go/stride/bench/internal/turns"
+	"github.com/stride-go/stride/bench/internal/usage"
 )
 
 type page struct{ host, n int32 }
@@ -95,13 +96,15 @@ func (w web) crawl(t *testing.T, call string) (healthy int64, took time.Duration
 func TestPerKey(t *testing.T) {
 	hosts := max(scaled(10_000), 200)
 	for _, call := range []string{"Each", "Walk"} {
-		for _, w := range turns.Order([]web{{100, hosts / 10, false}, {hosts, 100, false}, {hosts, 100, true}}) {
-			var pages int64
-			var took time.Duration
-			spent := measure(func() { pages, took = w.crawl(t, call) })
-			report(fmt.Sprintf("PerKey/call=%s/keys=%d/sick=%t", call, w.hosts, w.sick),
-				float64(pages)/took.Seconds(), "healthy/s", spent.cpu/pages, "cpu-ns/item")
-		}
+		t.Run(call, func(t *testing.T) {
+			for _, w := range turns.Order([]web{{100, hosts / 10, false}, {hosts, 100, false}, {hosts, 100, true}}) {
+				var pages int64
+				var took time.Duration
+				spent := measure(func() { pages, took = w.crawl(t, call) })
+				report(fmt.Sprintf("PerKey/call=%s/keys=%d/sick=%t", call, w.hosts, w.sick),
+					float64(pages)/took.Seconds(), "healthy/s", spent.cpu/pages, "cpu-ns/item")
+			}
+		})
 	}
 }
 
@@ -116,7 +119,7 @@ func TestIdleKeys(t *testing.T) {
 				fetched.Add(1)
 				return nil
 			}
-			before := liveBytes()
+			before := usage.LiveBytes()
 			for i := range hosts * pages {
 				add(page{i / pages, i % pages})
 			}
@@ -124,7 +127,7 @@ func TestIdleKeys(t *testing.T) {
 			if n := fetched.Load(); n != hosts*pages {
 				return fmt.Errorf("the keys are not idle: fetched %d of %d pages", n, hosts*pages)
 			}
-			report("Idle", (liveBytes()-before)/int64(hosts), "B/key")
+			report("Idle", (usage.LiveBytes()-before)/int64(hosts), "B/key")
 			return nil
 		}, perHost)
 		if err != nil {

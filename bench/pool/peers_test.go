@@ -2,7 +2,9 @@
 package pool
 
 import (
+	"cmp"
 	"context"
+	"runtime"
 	"sync"
 
 	"github.com/alitto/pond/v2"
@@ -24,8 +26,10 @@ type contestant struct {
 	open func(workers int, task func()) (submit, finish func())
 }
 
+var ours, channel, plainGo = contestant{"stride", openStride}, contestant{"channel", openChannel}, contestant{"go", openGo}
+
 var contestants = []contestant{
-	{"stride", openStride}, {"channel", openChannel}, {"go", openGo}, {"errgroup", openErrgroup},
+	ours, channel, plainGo, {"errgroup", openErrgroup},
 	{"ants", openAnts}, {"pond", openPond}, {"conc", openConc}, {"gopool", openGopool},
 }
 
@@ -42,10 +46,11 @@ func openStride(workers int, task func()) (submit, finish func()) {
 	return func() { must(p.Submit(ctx, fn)) }, func() { must(p.Shutdown(ctx)) }
 }
 
+// With 0 workers it has one for each processor.
 func openChannel(workers int, task func()) (submit, finish func()) {
 	tasks := make(chan func(), 1024)
 	var wg sync.WaitGroup
-	for range workers {
+	for range cmp.Or(workers, runtime.GOMAXPROCS(0)) {
 		wg.Go(func() {
 			for task := range tasks {
 				task()

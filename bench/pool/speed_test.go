@@ -1,7 +1,6 @@
 package pool
 
 import (
-	"context"
 	"fmt"
 	"runtime"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stride-go/stride"
 	"github.com/stride-go/stride/bench/internal/turns"
 )
 
@@ -43,11 +41,12 @@ func BenchmarkTasks(b *testing.B) {
 		task       func()
 		submitters int
 		workers    []int
+		uncounted  []contestant // These run with no count given.
 	}{
-		{"empty", func() {}, 1, []int{2, 10, 1000}},
-		{"empty", func() {}, 16, []int{2, 10, 1000}},
-		{"1us", compute(time.Microsecond), 1, []int{10}},
-		{"sleep", func() { time.Sleep(time.Millisecond) }, 1, []int{1000}},
+		{"empty", func() {}, 1, []int{2, 10}, []contestant{ours, channel, plainGo}},
+		{"empty", func() {}, 16, []int{10}, nil},
+		{"1us", compute(time.Microsecond), 1, []int{10}, nil},
+		{"sleep", func() { time.Sleep(time.Millisecond) }, 1, []int{1000}, []contestant{ours, plainGo}},
 	} {
 		run := func(c contestant, label string, workers int) {
 			b.Run(fmt.Sprintf("case=%s/submitters=%d/workers=%s/impl=%s", work.name, work.submitters, label, c.name), func(b *testing.B) {
@@ -72,7 +71,7 @@ func BenchmarkTasks(b *testing.B) {
 				}
 			}
 		}
-		for _, c := range turns.Order([]contestant{{"stride", openStride}, {"go", openGo}}) {
+		for _, c := range turns.Order(work.uncounted) {
 			run(c, "any", 0)
 		}
 	}
@@ -89,25 +88,6 @@ func BenchmarkLife(b *testing.B) {
 				}
 				finish()
 			}
-		})
-	}
-}
-
-func BenchmarkSubmit(b *testing.B) {
-	type key struct{}
-	request, cancel := context.WithCancel(context.WithValue(ctx, key{}, 1))
-	defer cancel()
-	for _, c := range []struct {
-		name string
-		ctx  context.Context
-	}{{"background", ctx}, {"request", request}} {
-		b.Run("context="+c.name, func(b *testing.B) {
-			b.ReportAllocs()
-			p := stride.NewPool()
-			for range b.N {
-				must(p.Submit(c.ctx, func(context.Context) error { return nil }))
-			}
-			must(p.Shutdown(ctx))
 		})
 	}
 }
@@ -136,25 +116,25 @@ func BenchmarkWake(b *testing.B) {
 }
 
 // BenchmarkPeak reports the most heap and stack in use while 1,000 workers get
-// through a million tasks that sleep 1 ms, and a tenth as many.
+// through tasks that sleep 1 ms, and that are submitted faster than that.
 func BenchmarkPeak(b *testing.B) {
-	for _, tasks := range turns.Order([]int{100_000, 1_000_000}) {
-		for _, c := range turns.Order(contestants) {
-			b.Run(fmt.Sprintf("tasks=%d/impl=%s", tasks, c.name), func(b *testing.B) {
-				var ran atomic.Int64
-				peak := watchMemory()
-				for b.Loop() {
-					submit, finish := c.open(1000, func() { time.Sleep(time.Millisecond); ran.Add(1) })
-					for range tasks {
-						submit()
-					}
-					finish()
+	const tasks = 200_000
+	for _, c := range contestants {
+		b.Run("impl="+c.name, func(b *testing.B) {
+			var ran atomic.Int64
+			peak := watchMemory()
+			for b.Loop() {
+				submit, finish := c.open(1000, func() { time.Sleep(time.Millisecond); ran.Add(1) })
+				for range tasks {
+					submit()
 				}
-				if b.ReportMetric(peak(), "peak-B"); ran.Load() != int64(b.N*tasks) {
-					b.Fatalf("%d tasks ran", ran.Load())
-				}
-			})
-		}
+				finish()
+			}
+			b.ReportMetric(peak(), "peak-B")
+			if ran.Load() != int64(b.N*tasks) {
+				b.Fatalf("%d tasks ran", ran.Load())
+			}
+		})
 	}
 }
 
@@ -179,25 +159,4 @@ func watchMemory() (peak func() float64) {
 		}
 	}()
 	return func() float64 { return <-most - before }
-}
-
-// BenchmarkIdle counts the goroutines of a pool of 10, a while after its last task.
-func BenchmarkIdle(b *testing.B) {
-	for _, c := range turns.Order(contestants) {
-		b.Run("impl="+c.name, func(b *testing.B) {
-			left := 0
-			for b.Loop() {
-				time.Sleep(50 * time.Millisecond) // for the last contestant's to go
-				before := runtime.NumGoroutine()
-				submit, finish := c.open(10, func() { time.Sleep(time.Millisecond) })
-				for range 100 {
-					submit()
-				}
-				time.Sleep(1200 * time.Millisecond)
-				left = runtime.NumGoroutine() - before
-				finish()
-			}
-			b.ReportMetric(float64(left), "goroutines")
-		})
-	}
 }

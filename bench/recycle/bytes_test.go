@@ -13,36 +13,6 @@ import (
 
 var sink []byte
 
-// The operation is Get and Put of a slice, passed by value.
-func BenchmarkSlice(b *testing.B) {
-	newSlice := func() []byte { return make([]byte, objectSize) }
-	var g turns.Group
-	g.Add("impl=recycle", func(b *testing.B) {
-		p := &recycle.Pool[[]byte]{New: newSlice}
-		for b.Loop() {
-			p.Put(p.Get())
-		}
-	})
-	g.Add("impl=bytes", func(b *testing.B) {
-		p := new(recycle.Bytes)
-		for b.Loop() {
-			p.Put(p.Get(objectSize))
-		}
-	})
-	g.Add("impl=syncpool", func(b *testing.B) {
-		p := &sync.Pool{New: func() any { return newSlice() }}
-		for b.Loop() {
-			p.Put(p.Get().([]byte)) //nolint:staticcheck // its allocation is what is measured
-		}
-	})
-	g.Add("impl=none", func(b *testing.B) {
-		for b.Loop() {
-			sink = newSlice()
-		}
-	})
-	g.Run(b)
-}
-
 // The operation is to come by a small object, in a program that has nothing else to collect.
 func BenchmarkSmall(b *testing.B) {
 	type pair [2]int64
@@ -106,10 +76,6 @@ func BenchmarkMixed(b *testing.B) {
 	g.Add("impl=bytes", func(b *testing.B) {
 		p := new(recycle.Bytes)
 		mixedLoad(b, p.Get, p.Put)
-	})
-	g.Add("impl=keep", func(b *testing.B) {
-		p := &recycle.Pool[[]byte]{Keep: func(buf []byte) bool { return cap(buf) <= 64<<10 }}
-		mixedLoad(b, func(n int) []byte { return resize(p.Get(), n) }, p.Put)
 	})
 	g.Add("impl=syncpool", func(b *testing.B) {
 		p := &sync.Pool{New: func() any { return new([]byte) }}

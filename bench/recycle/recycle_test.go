@@ -136,7 +136,6 @@ func BenchmarkReuse(b *testing.B) {
 		{"case=single/goroutines=16", 1, 16},
 		{"case=burst/goroutines=1", burstSize, 1},
 		{"case=burst/goroutines=16", burstSize, 16},
-		{"case=flood/goroutines=1", 4096, 1},
 	} {
 		for _, impl := range turns.Order(contestants) {
 			b.Run(c.name+"/impl="+impl.name, func(b *testing.B) { share(b, c.goroutines, c.held, impl.start()) })

@@ -3,46 +3,53 @@ package main
 import (
 	"fmt"
 	"image/color"
+	"math"
 	"slices"
 
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// countsChart has a cell for each job and contestant, with its share of the
-// best speed, and a colour for the target that it misses.
-type countsChart struct{}
+// counts is a chart with a row for each job, and in it each contestant's share of the best speed.
+type counts []row
 
-func (countsChart) svg(rs results) ([]byte, error) {
-	all, err := jobContests(rs)
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	for _, s := range all[0].showings {
-		names = append(names, s.name)
-	}
-	good, slow, wasteful := color.RGBA{0xa9, 0xd3, 0xee, 0xff}, color.RGBA{0xf2, 0xa0, 0x6b, 0xff}, color.RGBA{0xf7, 0xe9, 0x9c, 0xff}
+// A shade colours the shares from its least up to the least of the shade before it.
+type shade struct {
+	least float64
+	name  string
+	fill  color.RGBA
+}
+
+var shades = []shade{
+	{90, "90% or more", color.RGBA{0xa9, 0xd3, 0xee, 0xff}},
+	{70, "70% or more", color.RGBA{0xf7, 0xe9, 0x9c, 0xff}},
+	{0, "Less", color.RGBA{0xf2, 0xa0, 0x6b, 0xff}},
+}
+
+func (c counts) svg(rs results) ([]byte, error) {
 	p := newPlot("Speed of a whole job, as a percentage of the best fixed count's")
 	p.X.Label.Text = "Workers"
-	var workloads []string
+	var jobs, contestants []string
 	var labels plotter.XYLabels
-	for row, c := range slices.Backward(all) {
-		workloads = append(workloads, c.workload)
-		for col, name := range names {
-			s, ok := c.of(name)
-			if !ok {
-				return nil, fmt.Errorf("%s has no result for %s", c.workload, name)
-			}
-			x, y, fill := float64(col), float64(len(all)-1-row), good
-			if s.slow() {
-				fill = slow
-			} else if s.wasteful() {
-				fill = wasteful
-			}
-			p.Add(cell(x, y, fill))
-			labels.XYs, labels.Labels = append(labels.XYs, plotter.XY{X: x, Y: y}), append(labels.Labels, s.figure())
+	for _, job := range slices.Backward(c) {
+		groups := rs.where(job.filter).where(".unit:speed-%").split("/impl")
+		if len(groups) == 0 {
+			return nil, fmt.Errorf("no benchmark matches %q", job.filter)
 		}
+		contestants = nil
+		for x, g := range groups {
+			at := plotter.XY{X: float64(x), Y: float64(len(jobs))}
+			share := math.Round(g.samples("speed-%")[0].median())
+			label := fmt.Sprint(share)
+			if g.samples("stopped")[0].median() > 0 {
+				label = "<" + label
+			}
+			i := slices.IndexFunc(shades, func(s shade) bool { return share >= s.least })
+			p.Add(square(at, shades[i].fill))
+			labels.XYs, labels.Labels = append(labels.XYs, at), append(labels.Labels, label)
+			contestants = append(contestants, g.values[0])
+		}
+		jobs = append(jobs, job.name)
 	}
 	text, err := plotter.NewLabels(labels)
 	if err != nil {
@@ -52,17 +59,17 @@ func (countsChart) svg(rs results) ([]byte, error) {
 		text.TextStyle[i].XAlign, text.TextStyle[i].YAlign = draw.XCenter, draw.YCenter
 	}
 	p.Add(text)
-	p.NominalX(names...)
-	p.NominalY(workloads...)
+	p.NominalX(contestants...)
+	p.NominalY(jobs...)
 	p.Y.Padding = 24 // A viewer's font may be wider than the one that was measured.
-	p.Legend.Add("Good", cell(0, 0, good))
-	p.Legend.Add("Too slow", cell(0, 0, slow))
-	p.Legend.Add("Too many", cell(0, 0, wasteful))
-	return toSVG(p, 290)
+	for _, s := range shades {
+		p.Legend.Add(s.name, square(plotter.XY{}, s.fill))
+	}
+	return toSVG(p, 310)
 }
 
-func cell(x, y float64, fill color.Color) *plotter.Polygon {
-	const half = 0.46
-	corners := plotter.XYs{{X: x - half, Y: y - half}, {X: x + half, Y: y - half}, {X: x + half, Y: y + half}, {X: x - half, Y: y + half}}
-	return &plotter.Polygon{XYs: []plotter.XYs{corners}, Color: fill}
+func square(at plotter.XY, fill color.Color) *plotter.Polygon {
+	const half = 0.46 // of a side, which leaves a gap between neighbours
+	left, right, low, high := at.X-half, at.X+half, at.Y-half, at.Y+half
+	return &plotter.Polygon{XYs: []plotter.XYs{{{X: left, Y: low}, {X: right, Y: low}, {X: right, Y: high}, {X: left, Y: high}}}, Color: fill}
 }

@@ -1,42 +1,12 @@
-// Report runs benchmark suites and rewrites the tables and charts in docs.
+// Report runs benchmark suites, and rewrites their tables and charts.
 //
 // Usage, from anywhere in the repository:
 //
 //	go run ./bench/report [-render] [-rounds N] [SUITE...]
 //
-// Without a suite it runs them all. A suite's raw output is kept in
-// bench/results/SUITE.txt, which benchstat can read.
-//
-// A suite runs in rounds. In each, the contestants of a case run one after
-// another, in an order that package turns rotates. The nth result of one is
-// paired with the nth of another, and a ratio is the median of the pairs'
-// ratios, with its 95% interval. That takes at least six rounds.
-//
-// # Adding a suite
-//
-// Add one file, SUITE.go:
-//
-//	func init() {
-//		register(suite{
-//			name:     "queue",
-//			rounds:   12,
-//			commands: []command{goBench("./queue", "-test.benchtime=50ms")},
-//			tables: map[string]table{
-//				"speed": targets{{
-//					work: "Push", filter: ".name:Push", each: "/case",
-//					ours: "/impl:stride", peer: "/impl:channel", want: timesFaster(2),
-//				}},
-//			},
-//		})
-//	}
-//
-// Then mark the place of each table in any page of docs:
-//
-//	<!-- begin queue/speed -->
-//	<!-- end -->
-//
-// Every suite also has the table SUITE/machine, which names the machine and the
-// version of Go. A chart is written to docs/charts/SUITE-KEY.svg.
+// Without a suite it runs them all. It writes a suite's tables as soon as that
+// suite ends, and goes on after one fails. bench/README.md explains the tables,
+// and how to add one.
 package main
 
 import (
@@ -44,70 +14,67 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"maps"
+	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 )
+
+var suites = []suite{calls, jobs, fanout, outages, pool, par, servers, steady, command, recycle, items}
 
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("report: ")
-	renderOnly := flag.Bool("render", false, "run nothing; rewrite tables and charts from the saved results")
-	rounds := flag.Int("rounds", 0, "repeat each suite `N` times (default: the suite's own number)")
+	renderOnly := flag.Bool("render", false, "run nothing; rewrite tables and charts from the samples in bench/results")
+	rounds := flag.Int("rounds", math.MaxInt, "stop each suite after `N` rounds")
 	flag.Parse()
-	if err := report(flag.Args(), *renderOnly, *rounds); err != nil {
+	chosen, err := choose(flag.Args())
+	if err != nil {
 		log.Fatal(err)
 	}
-}
-
-func report(names []string, renderOnly bool, rounds int) error {
-	known := slices.Sorted(maps.Keys(suites))
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return fmt.Errorf("no suite %q; there are %v", name, known)
-		}
-	}
-	if len(names) == 0 {
-		names = known
-	}
-	root, err := repositoryRoot()
+	workspace, err := exec.Command("go", "env", "GOWORK").Output()
 	if err != nil {
-		return err
+		log.Fatal(err)
 	}
-	var errs []error
-	for _, name := range names {
-		s := suites[name]
-		if rounds > 0 {
-			s.rounds = rounds
-		}
+	if err := os.Chdir(filepath.Dir(strings.TrimSpace(string(workspace)))); err != nil {
+		log.Fatal(err)
+	}
+
+	var failed []string
+	for _, s := range chosen {
+		began := time.Now()
 		var err error
-		if !renderOnly {
-			err = s.run(root, os.Stderr)
+		if !*renderOnly {
+			err = s.measure(*rounds)
 		}
-		if err == nil {
-			err = s.render(root)
+		if err = errors.Join(err, s.render()); err != nil {
+			log.Printf("%s: %v", s.name, err)
+			failed = append(failed, s.name)
 		}
-		if err != nil {
-			errs = append(errs, fmt.Errorf("%s: %w", name, err))
-		}
+		log.Printf("%s took %v", s.name, time.Since(began).Round(time.Second))
 	}
-	return errors.Join(errs...)
+	if len(failed) > 0 {
+		log.Fatalf("these failed, so some of their tables are old or incomplete: %s", strings.Join(failed, " "))
+	}
 }
 
-func repositoryRoot() (string, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		return "", err
+func choose(names []string) (chosen []suite, err error) {
+	if len(names) == 0 {
+		return suites, nil
 	}
-	for {
-		if _, err := os.Stat(filepath.Join(dir, "bench", "report")); err == nil {
-			return dir, nil
-		}
-		parent := filepath.Dir(dir)
-		if parent == dir {
-			return "", errors.New("run this inside the stride repository")
-		}
-		dir = parent
+	var known []string
+	for _, s := range suites {
+		known = append(known, s.name)
 	}
+	for _, name := range names {
+		i := slices.Index(known, name)
+		if i < 0 {
+			return nil, fmt.Errorf("no suite %q; there are %v", name, known)
+		}
+		chosen = append(chosen, suites[i])
+	}
+	return chosen, nil
 }

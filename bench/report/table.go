@@ -1,107 +1,122 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/perf/benchunit"
 )
 
-// A table turns results into Markdown: a [pivot], [byUnit], [targets],
-// [versus], or a type of the suite's own, built on [results.grid].
-type table interface {
-	markdown(results) (string, error)
+// A table's cell shows the benchmark that matches the filters of its row and its column.
+type table struct {
+	columns []column
+	rows    []row
 }
 
-// A pivot shows a query's medians.
-type pivot struct{ query }
+type row struct {
+	name, filter string
+	unit         string // as the benchmark prints it, if the column has none; "" is ns/op
+	each         string // a projection: there is a row for each of its values, which replace each %s in the name
+}
 
-func (p pivot) markdown(rs results) (string, error) {
-	g, err := rs.grid(p.query)
-	if err != nil {
-		return "", err
+type column struct {
+	name, filter, unit string
+	against            string // if set, the cell is the gain over the best benchmark that matches this filter
+}
+
+// versus makes columns of our own figure, and of our gain over each peer. Both are a name and a filter.
+func versus(ours [2]string, peers ...[2]string) []column {
+	columns := []column{{name: ours[0], filter: ours[1]}}
+	for _, peer := range peers {
+		columns = append(columns, column{name: "Against " + peer[0], filter: ours[1], against: peer[1]})
 	}
-	head := slices.Clone(g.rowKeys)
-	for _, col := range g.cols {
-		head = append(head, col.String())
+	return columns
+}
+
+const absent = "–"
+
+// markdown fails if a row has no figure, since then its filter is wrong or its benchmark failed.
+func (t table) markdown(rs results, suite string) (string, error) {
+	text := "| "
+	for _, c := range t.columns {
+		text += "| " + c.name + " "
 	}
-	lines := [][]string{head}
-	for _, row := range g.rows {
-		line := slices.Clone(row)
-		for _, col := range g.cols {
-			line = append(line, g.text(row, col))
+	text += "|\n|---" + strings.Repeat("|--:", len(t.columns)) + "|\n"
+	rounds := 0
+	for _, r := range t.rows {
+		groups := rs.where(r.filter).split(r.each)
+		if len(groups) == 0 {
+			return "", fmt.Errorf("no benchmark matches %q", r.filter)
 		}
-		lines = append(lines, line)
-	}
-	return markdownTable(len(g.rowKeys), lines), nil
-}
-
-// byUnit shows a query that has no columns in several units, side by side.
-type byUnit struct {
-	query
-	columns [][2]string // a heading and a unit
-}
-
-func (u byUnit) markdown(rs results) (string, error) {
-	var rows []heading
-	var lines [][]string
-	for i, column := range u.columns {
-		u.unit = column[1]
-		g, err := rs.grid(u.query)
-		if err != nil {
-			return "", err
-		}
-		if i == 0 {
-			rows, lines = g.rows, [][]string{g.rowKeys}
-			for _, row := range rows {
-				lines = append(lines, slices.Clone(row))
+		for _, g := range groups {
+			name := r.name
+			for _, value := range g.values {
+				name = strings.Replace(name, "%s", value, 1)
 			}
-		}
-		lines[0] = append(lines[0], column[0])
-		for r, row := range rows {
-			lines[r+1] = append(lines[r+1], g.text(row, nil))
-		}
-	}
-	return markdownTable(len(rows[0]), lines), nil
-}
-
-func (g *grid) text(row, col heading) string {
-	if s, ok := g.at(row, col); ok {
-		return formatValue(s.median, g.unit)
-	}
-	return "–"
-}
-
-// markdownTable lays out lines, of which the first is the head. Columns after
-// the first textCols hold figures, and are aligned right.
-func markdownTable(textCols int, lines [][]string) string {
-	var b strings.Builder
-	for i, line := range lines {
-		for _, cell := range line {
-			b.WriteString("| " + strings.ReplaceAll(cell, "|", `\|`) + " ")
-		}
-		b.WriteString("|\n")
-		if i == 0 {
-			b.WriteString(strings.Repeat("|---", textCols) + strings.Repeat("|--:", len(line)-textCols) + "|\n")
+			cells, n, err := t.cells(g.results, r.unit)
+			if err != nil {
+				return "", fmt.Errorf("%s: %w", name, err)
+			}
+			text += "| " + name + " | " + strings.Join(cells, " | ") + " |\n"
+			rounds = max(rounds, n)
 		}
 	}
-	return b.String()
+	last := rs[len(rs)-1]
+	return text + fmt.Sprintf("\n<sub>`go run ./bench/report %s`; rounds: %d; %s, %s cores, %s/%s, %s</sub>", suite, rounds,
+		last.GetConfig("cpu"), last.GetConfig("cores"), last.GetConfig("goos"), last.GetConfig("goarch"), last.GetConfig("go")), nil
 }
 
-// formatValue shows three digits of v, which is in a tidied unit. Times and
-// sizes get their symbol; other units are for the page to name.
+func (t table) cells(rs results, rowUnit string) (cells []string, rounds int, err error) {
+	cells = slices.Repeat([]string{absent}, len(t.columns))
+	for i, c := range t.columns {
+		unit := cmp.Or(c.unit, rowUnit, "ns/op")
+		ours, err := rs.where(c.filter).sample(unit)
+		if err != nil {
+			return nil, 0, err
+		}
+		if ours == nil {
+			continue
+		}
+		rounds = max(rounds, len(ours))
+		if c.against == "" {
+			cells[i] = formatValue(ours.median(), unit)
+		} else if peers := rs.where(c.against).samples(unit); peers != nil {
+			cells[i] = formatGain(gains(ours, peers[0], unit))
+		}
+	}
+	if rounds == 0 {
+		return nil, 0, fmt.Errorf("no column has a figure for %s", rs[0].Name)
+	}
+	return cells, rounds, nil
+}
+
+// formatGain puts a clear loss in bold.
+func formatGain(s sample) string {
+	median, lo, hi := s.summary()
+	text := threeDigits(median) + "×"
+	if threeDigits(lo) != threeDigits(hi) {
+		text += " (" + threeDigits(lo) + "–" + threeDigits(hi) + ")"
+	}
+	if hi < 1 && threeDigits(hi) != "1" {
+		return "**" + text + "**"
+	}
+	return text
+}
+
+// formatValue gives times, sizes and percentages their symbol. Other units are for the heading to name.
 func formatValue(v float64, unit string) string {
-	numerator, _, _ := strings.Cut(unit, "/")
-	switch {
-	case numerator == "sec" || strings.HasSuffix(numerator, "-sec"):
-		return scaled(v*1e9, 1000, " ns", " µs", " ms", " s")
-	case benchunit.ClassOf(unit) == benchunit.Binary:
+	quantity, _, _ := strings.Cut(unit, "/")
+	switch quantity[strings.LastIndex(quantity, "-")+1:] {
+	case "ns":
+		return scaled(v, 1000, " ns", " µs", " ms", " s")
+	case "B":
 		return scaled(v, 1024, " B", " KiB", " MiB", " GiB")
-	default:
-		return scaled(v, 1000, "", "k", "M", "G")
+	case "%":
+		return fmt.Sprintf("%.0f%%", v)
 	}
+	return scaled(v, 1000, "", "k", "M")
 }
 
 func scaled(v, step float64, suffixes ...string) string {

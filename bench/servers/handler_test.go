@@ -25,7 +25,7 @@ const (
 )
 
 // length is how long a load is offered to it.
-const length = 5 * time.Second
+const length = 3 * time.Second
 
 // thrashing does not notice clients that have gone, only the end of the benchmark.
 func thrashing(b *testing.B) http.Handler {
@@ -66,19 +66,17 @@ func mixed() http.Handler {
 
 var guards = []struct {
 	name string
-	wrap func(*testing.B, http.Handler) http.Handler
+	wrap func(http.Handler) http.Handler
 }{
-	{"stride", func(b *testing.B, h http.Handler) http.Handler {
-		return &httplimit.Handler{Next: h, Limiter: traced(b)}
-	}},
-	{"bare", func(_ *testing.B, h http.Handler) http.Handler { return h }},
-	{"failsafe", func(_ *testing.B, h http.Handler) http.Handler {
+	{"stride", func(h http.Handler) http.Handler { return &httplimit.Handler{Next: h} }},
+	{"bare", func(h http.Handler) http.Handler { return h }},
+	{"failsafe", func(h http.Handler) http.Handler {
 		// Its default windows, of a second or more, are made for longer runs than these.
 		return failsafehttp.NewHandler(h, adaptivelimiter.NewBuilder[*http.Response]().
 			WithRecentWindow(100*time.Millisecond, time.Second, 50).
 			WithQueueing(2, 3).WithMaxWaitTime(100*time.Millisecond).Build())
 	}},
-	{"fixed", func(_ *testing.B, h http.Handler) http.Handler {
+	{"fixed", func(h http.Handler) http.Handler {
 		return &httplimit.Handler{Next: h, Limiter: stride.NewLimiter(stride.Fixed(best))}
 	}},
 }
@@ -88,7 +86,7 @@ func offer(b *testing.B, h http.Handler, l load) {
 	t := l.start(b)()
 	b.ReportMetric(float64(t.OK)/l.For.Seconds(), "goodput/s")
 	b.ReportMetric(float64(t.P99), "p99-ns")
-	b.ReportMetric(float64(t.Refused), "refused")
+	b.ReportMetric(100*float64(t.Refused)/float64(t.Sent), "refused-%")
 }
 
 // BenchmarkOverload offers a fixed rate to a backend that thrashes. A warm server
@@ -98,11 +96,11 @@ func BenchmarkOverload(b *testing.B) {
 		var contestants turns.Group
 		for _, g := range guards {
 			contestants.Add(fmt.Sprintf("case=warm/offered=%d/impl=%s", offered, g.name), once(func(b *testing.B) {
-				offer(b, g.wrap(b, thrashing(b)), load{Rate: offered, For: length, WarmRate: capacity / 2, WarmDuration: time.Second / 2})
+				offer(b, g.wrap(thrashing(b)), load{Rate: offered, For: length, WarmRate: capacity / 2, WarmDuration: time.Second / 2})
 			}))
 			if g.name == "stride" && offered > capacity {
 				contestants.Add(fmt.Sprintf("case=cold/offered=%d/impl=%s", offered, g.name), once(func(b *testing.B) {
-					offer(b, g.wrap(b, thrashing(b)), load{Rate: offered, For: length})
+					offer(b, g.wrap(thrashing(b)), load{Rate: offered, For: length})
 				}))
 			}
 		}
@@ -111,7 +109,6 @@ func BenchmarkOverload(b *testing.B) {
 }
 
 // BenchmarkBursts sends bursts of 200, four a second, to backends that can take them.
-// A fresh limiter is the likeliest to misjudge, so a run adds up four of them.
 func BenchmarkBursts(b *testing.B) {
 	for _, backend := range []struct {
 		name string
@@ -119,16 +116,18 @@ func BenchmarkBursts(b *testing.B) {
 	}{{"wide", queueing(1000, 100*time.Millisecond)}, {"mixed", mixed()}} {
 		for _, g := range turns.Order(guards[:3]) {
 			b.Run(fmt.Sprintf("case=%s/impl=%s", backend.name, g.name), once(func(b *testing.B) {
-				var refused int
-				var p99 time.Duration
-				for range 4 {
-					t := load{Addr: serveHTTP(b, g.wrap(b, backend)), Rate: 800, Burst: 200, For: time.Second}.start(b)()
-					refused, p99 = refused+t.Refused, max(p99, t.P99)
-				}
-				b.ReportMetric(float64(p99), "p99-ns")
-				b.ReportMetric(float64(refused), "refused")
+				offer(b, g.wrap(backend), load{Rate: 800, Burst: 200, For: 2 * time.Second})
 			}))
 		}
+	}
+}
+
+// BenchmarkRoomy keeps a thousand requests in flight, to a backend that can take them.
+func BenchmarkRoomy(b *testing.B) {
+	for _, g := range turns.Order(guards[:3]) {
+		b.Run("impl="+g.name, once(func(b *testing.B) {
+			offer(b, g.wrap(queueing(4000, 500*time.Millisecond)), load{Rate: 2000, For: length})
+		}))
 	}
 }
 
@@ -141,7 +140,7 @@ func BenchmarkOverhead(b *testing.B) {
 	empty := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusOK) })
 	for _, g := range turns.Order(guards[:3]) {
 		b.Run("impl="+g.name, func(b *testing.B) {
-			h, r := g.wrap(b, empty), httptest.NewRequestWithContext(b.Context(), http.MethodGet, "/", nil)
+			h, r := g.wrap(empty), httptest.NewRequestWithContext(b.Context(), http.MethodGet, "/", nil)
 			var w http.ResponseWriter = nowhere{httptest.NewRecorder()}
 			for b.Loop() {
 				h.ServeHTTP(w, r)

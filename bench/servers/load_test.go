@@ -1,28 +1,23 @@
-// Package servers measures serve and httplimit on loopback. The load comes from
+// Package servers measures serve, httplimit and a service that fans out, on loopback. The load comes from
 // a second process: wrk, or this program again, running vegeta. It needs Linux,
 // wrk and nginx. Each benchmark is one bounded run, so give -benchtime=1x to all
-// but Overhead. With -trace-limit, the limit and its reason are printed as they change.
+// but Overhead.
 package servers
 
 import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"flag"
-	"fmt"
 	"io"
 	"log"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
-	"sync"
 	"testing"
 	"time"
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
-
-	"github.com/stride-go/stride"
 )
 
 const (
@@ -34,15 +29,13 @@ const (
 	patience = time.Second
 )
 
-var traceLimit = flag.Bool("trace-limit", false, "print the limit and its reason as they change")
-
 // A load is what the second process does.
 type load struct {
 	Addr string
 
-	Idle int // if not 0, open this many connections, greet on each, and stay
+	Idle     int // if not 0, open this many connections, greet on each, and stay
+	Backends int // if not 0, be this many backends until told to stop
 
-	Workers      int           // if not 0, this many request without pause until told to stop
 	Rate, Burst  int           // or else Rate a second arrive, Burst at a time,
 	For          time.Duration // for this long,
 	WarmRate     int           // after this many a second that are not counted,
@@ -52,7 +45,7 @@ type load struct {
 // A tally is what the second process saw.
 type tally struct {
 	Sent, OK, Refused int
-	P99               time.Duration // of those admitted, with timeouts at the time they were given up
+	Median, P99       time.Duration // of those admitted, with timeouts at the time they were given up
 }
 
 func TestMain(m *testing.M) {
@@ -67,17 +60,19 @@ func TestMain(m *testing.M) {
 	run := l.attack
 	if l.Idle > 0 {
 		run = l.idle
+	} else if l.Backends > 0 {
+		run = l.backends
 	}
 	if err := json.NewEncoder(os.Stdout).Encode(run()); err != nil {
 		log.Fatal(err)
 	}
 }
 
+// awaitStop returns when the first process says so, or has gone.
+func awaitStop() { _, _ = io.Copy(io.Discard, os.Stdin) }
+
 // Pace implements vegeta.Pacer.
 func (l load) Pace(elapsed time.Duration, hits uint64) (wait time.Duration, stop bool) {
-	if l.Workers > 0 {
-		return 0, false
-	}
 	var at time.Duration
 	if n := int(hits) - l.warmHits(); n < 0 {
 		at = time.Duration(hits) * time.Second / time.Duration(l.WarmRate)
@@ -94,13 +89,9 @@ type pacer struct{ load }
 func (p pacer) Rate(time.Duration) float64 { return float64(p.load.Rate) }
 
 func (l load) attack() (t tally) {
-	opts := []func(*vegeta.Attacker){vegeta.Timeout(patience), vegeta.Proxy(nil)}
-	if l.Workers > 0 {
-		opts = append(opts, vegeta.Workers(uint64(l.Workers)), vegeta.MaxWorkers(uint64(l.Workers)))
-	}
-	attacker := vegeta.NewAttacker(opts...)
+	attacker := vegeta.NewAttacker(vegeta.Timeout(patience), vegeta.Proxy(nil))
 	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
+		awaitStop()
 		attacker.Stop()
 	}()
 	var admitted vegeta.LatencyMetrics
@@ -120,7 +111,7 @@ func (l load) attack() (t tally) {
 		admitted.Add(r.Latency)
 	}
 	if t.Sent > t.Refused {
-		t.P99 = admitted.Quantile(0.99)
+		t.Median, t.P99 = admitted.Quantile(0.5), admitted.Quantile(0.99)
 	}
 	return t
 }
@@ -138,7 +129,7 @@ func (l load) idle() (t tally) {
 		}
 		conns = append(conns, conn)
 	}
-	_, _ = io.Copy(io.Discard, os.Stdin)
+	awaitStop()
 	answers := make(chan int)
 	for _, conn := range conns {
 		go func() {
@@ -156,7 +147,7 @@ func (l load) idle() (t tally) {
 
 // start runs l in a second process. finish waits for it, after telling it to stop
 // if it has no end of its own.
-func (l load) start(b *testing.B) (finish func() tally) {
+func (l load) start(b *testing.B, inherited ...*os.File) (finish func() tally) {
 	spec, err := json.Marshal(l)
 	check(b, err)
 	self, err := os.Executable()
@@ -164,6 +155,7 @@ func (l load) start(b *testing.B) (finish func() tally) {
 	cmd := exec.CommandContext(bounded(b), self)
 	var out bytes.Buffer
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(cmd.Environ(), loadEnv+"="+string(spec)), &out, os.Stderr
+	cmd.ExtraFiles = inherited
 	stdin, err := cmd.StdinPipe()
 	check(b, err)
 	check(b, cmd.Start())
@@ -214,25 +206,4 @@ func once(run func(*testing.B)) func(*testing.B) {
 		run(b)
 		b.ReportMetric(0, "ns/op")
 	}
-}
-
-// traced returns a self-sizing limiter, which is watched under -trace-limit.
-func traced(b *testing.B) *stride.Limiter {
-	l := new(stride.Limiter)
-	if !*traceLimit {
-		return l
-	}
-	var watching sync.WaitGroup
-	b.Cleanup(watching.Wait)
-	watching.Go(func() {
-		var last stride.Stats
-		for began := time.Now(); b.Context().Err() == nil; time.Sleep(25 * time.Millisecond) {
-			if s := l.Stats(); s.Limit != last.Limit || s.Reason != last.Reason {
-				fmt.Fprintf(os.Stderr, "%5.2fs limit %3d running %3d waiting %3d ok %5d refused %4d %s\n",
-					time.Since(began).Seconds(), s.Limit, s.Running, s.Waiting, s.Succeeded, s.Overloaded, s.Reason)
-				last = s
-			}
-		}
-	})
-	return l
 }

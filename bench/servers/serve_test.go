@@ -1,25 +1,20 @@
 package servers
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"io"
 	"net"
-	"net/http"
-	"os"
 	"os/exec"
 	"regexp"
-	"runtime"
 	"strconv"
-	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/valyala/fasthttp"
 
 	"github.com/stride-go/stride/bench/internal/turns"
+	"github.com/stride-go/stride/bench/internal/usage"
 	"github.com/stride-go/stride/serve"
 )
 
@@ -65,16 +60,9 @@ func answerOnce(_ context.Context, conn net.Conn) error {
 
 var wrkFigures = regexp.MustCompile(`(?s)(\d+) requests in.*Requests/sec:\s*([\d.]+)`)
 
-// processorTime is what this process has used, in the kernel too.
-func processorTime(b *testing.B) time.Duration {
-	var u syscall.Rusage
-	check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &u))
-	return time.Duration(u.Utime.Nano() + u.Stime.Nano())
-}
-
 // wrk makes one request on each connection, from 64 clients, for a second.
 func wrk(b *testing.B, ln net.Listener) {
-	before := processorTime(b)
+	before := usage.ProcessorTime()
 	out, err := exec.CommandContext(bounded(b), "wrk", "-t2", "-c64", "-d1s", "-H", "Connection: close", "http://"+ln.Addr().String()).Output()
 	check(b, err)
 	found := wrkFigures.FindSubmatch(out)
@@ -86,7 +74,7 @@ func wrk(b *testing.B, ln net.Listener) {
 	rate, err := strconv.ParseFloat(string(found[2]), 64)
 	check(b, err)
 	b.ReportMetric(rate, "conns/s")
-	b.ReportMetric(float64(processorTime(b)-before)/conns, "cpu-ns/conn")
+	b.ReportMetric(float64(usage.ProcessorTime()-before)/conns, "cpu-ns/conn")
 }
 
 func BenchmarkShort(b *testing.B) {
@@ -114,14 +102,6 @@ func BenchmarkShort(b *testing.B) {
 	g.Run(b)
 }
 
-func memory() float64 {
-	runtime.GC()
-	runtime.GC()
-	var m runtime.MemStats
-	runtime.ReadMemStats(&m)
-	return float64(m.HeapAlloc + m.StackInuse)
-}
-
 // BenchmarkIdle has clients that are answered once and then stay. Twice the cap
 // still fits in Linux's default backlog, of 4,096. Run each case in a process of
 // its own, since the runtime keeps what goroutines and descriptors once took.
@@ -130,70 +110,16 @@ func BenchmarkIdle(b *testing.B) {
 	for _, clients := range []int{maxConns, 2 * maxConns} {
 		for _, loop := range loops {
 			b.Run(fmt.Sprintf("clients=%d/impl=%s", clients, loop.name), once(func(b *testing.B) {
-				ln, before := listen(b), memory()
+				ln, before := listen(b), usage.LiveBytes()
 				loop.start(b, ln, maxConns, func(_ context.Context, conn net.Conn) error {
 					_, err := io.CopyBuffer(struct{ io.Writer }{conn}, struct{ io.Reader }{conn}, make([]byte, 4096))
 					return err
 				})
 				finish := load{Addr: ln.Addr().String(), Idle: clients}.start(b)
 				time.Sleep(time.Second)
-				b.ReportMetric(memory()-before, "held-B")
+				b.ReportMetric(float64(usage.LiveBytes()-before), "held-B")
 				b.ReportMetric(float64(finish().OK), "served")
 			}))
 		}
 	}
-}
-
-func descriptors(b *testing.B) int {
-	open, err := os.ReadDir("/proc/self/fd")
-	check(b, err)
-	return len(open)
-}
-
-// keepAlive answers requests, each after a millisecond, until the server drains.
-func keepAlive(begun *atomic.Int64) handler {
-	return func(ctx context.Context, conn net.Conn) error {
-		defer context.AfterFunc(serve.Draining(ctx), func() { _ = conn.SetReadDeadline(time.Now()) })()
-		for in := bufio.NewReader(conn); ; {
-			if _, err := http.ReadRequest(in); err != nil {
-				return nil
-			}
-			begun.Add(1)
-			time.Sleep(time.Millisecond)
-			if _, err := io.WriteString(conn, "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"); err != nil {
-				return err
-			}
-		}
-	}
-}
-
-// BenchmarkShutdown has 200 servers take over one socket in turn, under load. A
-// request is cut if a handler began it and no client got the answer.
-func BenchmarkShutdown(b *testing.B) {
-	b.Run("times=200", once(func(b *testing.B) {
-		ln := listen(b)
-		socket, err := ln.(*net.TCPListener).File()
-		check(b, err)
-		defer socket.Close()
-		goroutines, open := runtime.NumGoroutine(), descriptors(b)
-		finish := load{Addr: ln.Addr().String(), Workers: 32}.start(b)
-		var begun atomic.Int64
-		ctx := bounded(b)
-		for range 200 {
-			turn, err := net.FileListener(socket)
-			check(b, err)
-			s := &serve.Server{Handler: keepAlive(&begun)}
-			go func() { _ = s.Serve(turn) }()
-			for enough := begun.Load() + 100; begun.Load() < enough; time.Sleep(time.Millisecond) {
-				check(b, ctx.Err())
-			}
-			check(b, s.Shutdown(ctx))
-		}
-		answered := finish().OK
-		time.Sleep(10 * time.Millisecond) // for goroutines that have only their return left; idle workers would stay for a second
-		b.ReportMetric(float64(begun.Load()), "begun")
-		b.ReportMetric(float64(int(begun.Load())-answered), "cut")
-		b.ReportMetric(float64(runtime.NumGoroutine()-goroutines), "goroutines")
-		b.ReportMetric(float64(descriptors(b)-open), "descriptors")
-	}))
 }

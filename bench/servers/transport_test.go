@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stride-go/stride"
 	"github.com/stride-go/stride/bench/internal/nginx"
 	"github.com/stride-go/stride/bench/internal/turns"
 	"github.com/stride-go/stride/httplimit"
@@ -55,7 +54,8 @@ func newCounter(b *testing.B) *counter {
 
 func (c *counter) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := c.Transport.RoundTrip(req)
-	if c.tries.Add(1); err == nil && resp.StatusCode == http.StatusServiceUnavailable {
+	c.tries.Add(1)
+	if err == nil && resp.StatusCode == http.StatusServiceUnavailable {
 		c.refused.Add(1)
 	}
 	return resp, err
@@ -101,8 +101,8 @@ func BenchmarkNginx(b *testing.B) {
 	for _, path := range []string{"conn", "req"} {
 		var g turns.Group
 		g.Add("case="+path+"/impl=stride", once(func(b *testing.B) {
-			url, c, ctx, l := limited(b)+"/"+path, newCounter(b), bounded(b), traced(b)
-			client := &http.Client{Transport: &httplimit.Transport{Base: c, NewLimiter: func(string) *stride.Limiter { return l }}}
+			url, c, ctx := limited(b)+"/"+path, newCounter(b), bounded(b)
+			client := &http.Client{Transport: &httplimit.Transport{Base: c}}
 			fetchAll(b, c, callers, func() bool { return get(ctx, client, url) })
 		}))
 		g.Add("case="+path+"/impl=tuned", once(func(b *testing.B) {

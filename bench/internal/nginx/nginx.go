@@ -107,19 +107,6 @@ func (s *Server) Stop() {
 	}
 }
 
-// Pause freezes nginx. Connections stay open and new ones queue, with no answer.
-func (s *Server) Pause() { s.signal(syscall.SIGSTOP) }
-
-// Resume undoes Pause.
-func (s *Server) Resume() { s.signal(syscall.SIGCONT) }
-
-func (s *Server) signal(sig os.Signal) {
-	if s.process == nil {
-		s.tb.Fatal("nginx is stopped")
-	}
-	s.check(s.process.Signal(sig))
-}
-
 func (s *Server) check(err error) {
 	s.tb.Helper()
 	if err != nil {
