@@ -3,6 +3,9 @@ package par
 import (
 	"math/bits"
 	"sync/atomic"
+
+	"github.com/stride-go/stride/par/internal/share"
+	"github.com/stride-go/stride/par/internal/slice"
 )
 
 // Filter returns a new slice of the elements that keep accepts, in their order
@@ -10,8 +13,8 @@ import (
 func Filter[S ~[]E, E any](s S, keep func(E) bool) S {
 	need(keep != nil, "keep in Filter")
 	first := newFilterRun(s, keep)
-	at := siteOf(keep, len(s))
-	share(len(s), first, balanced, at)
+	at := share.SiteOf(keep, len(s))
+	share.Run(len(s), first, share.Balanced, at)
 	if first.next == nil {
 		out := make(S, first.kept())
 		first.copyKept(out)
@@ -25,7 +28,7 @@ func Filter[S ~[]E, E any](s S, keep func(E) bool) S {
 		total += r.kept()
 	}
 	out := make(S, total)
-	each(len(runs), balanced, at.with(1), func(i int) { runs[i].copyKept(out[offsets[i]:]) })
+	share.Each(len(runs), at.With(1), func(i int) { runs[i].copyKept(out[offsets[i]:]) })
 	return out
 }
 
@@ -46,20 +49,21 @@ func newFilterRun[E any](s []E, keep func(E) bool) *filterRun[E] {
 	return r
 }
 
-func (r *filterRun[E]) fork(lo int) task {
+func (r *filterRun[E]) Fork(lo int) share.Task {
 	next := newFilterRun(r.s[lo-r.lo:], r.keep)
 	next.lo, next.next, r.next = lo, r.next, next
 	return next
 }
 
-func (r *filterRun[E]) run(lo, hi int, yield *atomic.Bool) int {
+func (r *filterRun[E]) Run(lo, hi int, yield *atomic.Bool) int {
 	for lo, hi = lo-r.lo, hi-r.lo; ; {
 		if lo%64 == 0 {
 			r.marks = append(r.marks, 0)
 		}
 		word, n := verdicts(r.s[lo:lo+min(hi-lo, 64-lo%64)], r.keep, yield)
 		r.marks[lo/64] |= bits.Reverse64(word) >> (64 - n) << (lo % 64)
-		if lo += n; lo == hi || yield.Load() {
+		lo += n
+		if lo == hi || yield.Load() {
 			return r.lo + lo
 		}
 	}
@@ -70,19 +74,12 @@ func (r *filterRun[E]) run(lo, hi int, yield *atomic.Bool) int {
 func verdicts[E any](s []E, keep func(E) bool, yield *atomic.Bool) (word uint64, n int) {
 	for i := range s {
 		yes := keep(s[i])
-		if word = word*2 + uint64(oneIf(yes)); yield.Load() {
+		word = word*2 + uint64(slice.OneIf(yes))
+		if yield.Load() {
 			return word, i + 1
 		}
 	}
 	return word, len(s)
-}
-
-// oneIf compiles to no branch.
-func oneIf(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 func (r *filterRun[E]) kept() (n int) {

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/stride-go/stride/par/internal/testkit"
 )
 
 // An interval merges only with its right-hand neighbour, so merging is
@@ -24,14 +26,14 @@ func (a interval) then(b interval) interval {
 // slowEvery is slow, which brings helpers in at changing places.
 func checkLoops(t testing.TB, n, slowEvery, procs int, seed uint64) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(procs))
-	r := seeded(seed)
-	slow := generate(n, func(int) bool { return r.IntN(slowEvery) == 0 })
+	r := testkit.Seeded(seed)
+	slow := testkit.Generate(n, func(int) bool { return r.IntN(slowEvery) == 0 })
 	density := r.IntN(11)
-	marked := generate(n, func(int) bool { return r.IntN(10) < density })
+	marked := testkit.Generate(n, func(int) bool { return r.IntN(10) < density })
 	visits := make([]int, n)
 	pause := func(i int) {
 		if slow[i] {
-			compute(20 * time.Microsecond)
+			testkit.Compute(20 * time.Microsecond)
 		}
 	}
 	visit := func(i int) { pause(i); visits[i]++ }
@@ -41,7 +43,7 @@ func checkLoops(t testing.TB, n, slowEvery, procs int, seed uint64) {
 		}
 		clear(visits)
 	}
-	s := indices(n)
+	s := testkit.Indices(n)
 
 	For(n, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
@@ -49,10 +51,10 @@ func checkLoops(t testing.TB, n, slowEvery, procs int, seed uint64) {
 		}
 	})
 	check("For", true)
-	Do(generate(n, func(i int) func() { return func() { visit(i) } })...)
+	Do(testkit.Generate(n, func(i int) func() { return func() { visit(i) } })...)
 	check("Do", true)
 	check("Map", slices.Equal(Map(s, func(i int) bool { visit(i); return marked[i] }), marked))
-	kept := slices.DeleteFunc(indices(n), func(i int) bool { return !marked[i] })
+	kept := slices.DeleteFunc(testkit.Indices(n), func(i int) bool { return !marked[i] })
 	check("Filter", slices.Equal(Filter(s, func(i int) bool { visit(i); return marked[i] }), kept))
 	check("IndexFunc", IndexFunc(s, func(i int) bool { visit(i); return false }) == -1)
 
@@ -75,19 +77,18 @@ func checkLoops(t testing.TB, n, slowEvery, procs int, seed uint64) {
 		t.Fatalf("IndexFunc: got %d, want %d", got, want)
 	}
 
-	prefixes := generate(n, func(i int) interval { return interval{i, i + 1} })
+	prefixes := testkit.Generate(n, func(i int) interval { return interval{i, i + 1} })
 	Scan(prefixes, func(a, b interval) interval { pause(b.hi - 1); return a.then(b) })
-	if !slices.Equal(prefixes, generate(n, func(i int) interval { return interval{0, i + 1} })) {
+	if !slices.Equal(prefixes, testkit.Generate(n, func(i int) interval { return interval{0, i + 1} })) {
 		t.Fatalf("Scan: got %v", prefixes)
 	}
 }
 
 func TestLoopsEqualTheSequentialOnes(t *testing.T) {
-	forSeeds(t, func(t *testing.T, r *rand.Rand) {
-		n := r.IntN(1 << pick(r, 2, 7, 10, 12))
-		checkLoops(t, n, n/pick(r, 1, 10, 60)+1, pick(r, 1, 2, 3, 8, 64), r.Uint64())
+	testkit.ForSeeds(t, func(t *testing.T, r *rand.Rand) {
+		n := r.IntN(1 << testkit.Pick(r, 2, 7, 10, 12))
+		checkLoops(t, n, n/testkit.Pick(r, 1, 10, 60)+1, testkit.Pick(r, 1, 2, 3, 8, 64), r.Uint64())
 	})
-	budgetIsWhole(t)
 }
 
 func FuzzLoops(f *testing.F) {
@@ -110,39 +111,18 @@ func TestFilterCopiesAndKeepsTheSliceType(t *testing.T) {
 }
 
 func TestFoldCannotAppendOverTheNextPart(t *testing.T) {
-	setProcs(t, 2)
-	s := indices(1000)
+	testkit.SetProcs(t, 2)
+	s := testkit.Indices(1000)
 	Reduce(s, func(part []int) int { return len(append(part, -1)) }, func(a, b int) int { return a + b })
-	if !slices.Equal(s, indices(1000)) {
+	if !slices.Equal(s, testkit.Indices(1000)) {
 		t.Error("the input changed")
 	}
 }
 
-func TestAHelperSearchesNearTheFront(t *testing.T) {
-	setProcs(t, 2)
-	const n, hit = 1_000_000, 1000
-	j := &job{lead: span{lo: hit, hi: n, task: rangeTask(nil)}, style: frontFirst}
-	var own span
-	j.split(&j.lead, &own)
-	if lo, hi := own.lo, own.hi; lo != hit || hi <= lo || hi > hit+hit/lookAhead || j.lead.lo != hi {
-		t.Errorf("a helper took [%d, %d), and left the caller at %d", lo, hi, j.lead.lo)
-	}
-}
-
 func TestASearchStopsAtItsHit(t *testing.T) {
-	setProcs(t, 1)
+	testkit.SetProcs(t, 1)
 	last := 0
-	if got := IndexFunc(indices(100_000), func(i int) bool { last = i; return i >= 700 }); got != 700 || last != 700 {
+	if got := IndexFunc(testkit.Indices(100_000), func(i int) bool { last = i; return i >= 700 }); got != 700 || last != 700 {
 		t.Errorf("got %d, after looking as far as %d", got, last)
-	}
-}
-
-func TestAFirstReduceCanShareACostlyEnd(t *testing.T) {
-	setProcs(t, 2)
-	const n, costly = 100_000, 1000
-	fold := func(part []int) int { return max(part[len(part)-1]+1-max(part[0], n-costly), 0) }
-	siteOf(fold, n).slot().Store(0)
-	if most := Reduce(indices(n), fold, func(a, b int) int { return max(a, b) }); most > costly*2/3 {
-		t.Errorf("one part held %d of the last %d items", most, costly)
 	}
 }

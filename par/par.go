@@ -25,14 +25,6 @@ import "github.com/stride-go/stride/internal/catch"
 // It is the same type as stride.PanicError, and is never wrapped twice.
 type PanicError = catch.PanicError
 
-// wrapPanic is deferred around a user's function that runs outside a job, so
-// that a panic looks the same at every size.
-func wrapPanic() {
-	if v := recover(); v != nil {
-		panic(catch.Wrap(v))
-	}
-}
-
 // need panics with "par: nil " + what unless present.
 func need(present bool, what string) {
 	if !present {

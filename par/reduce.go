@@ -4,6 +4,9 @@ import (
 	"math/bits"
 	"runtime"
 	"sync/atomic"
+
+	"github.com/stride-go/stride/par/internal/share"
+	"github.com/stride-go/stride/par/internal/slice"
 )
 
 // Reduce cuts s into consecutive parts, folds each, and merges the results of
@@ -16,14 +19,14 @@ import (
 func Reduce[T, R any](s []T, fold func(part []T) R, merge func(left, right R) R) R {
 	need(fold != nil, "fold in Reduce")
 	need(merge != nil, "merge in Reduce")
-	defer wrapPanic()
+	defer share.WrapPanic()
 	procs := runtime.GOMAXPROCS(0)
 	if len(s) < 2 || procs == 1 {
 		return fold(s)
 	}
 	first := &reduceRun[T, R]{s: s, grid: newGrid(len(s), procs), fold: fold, merge: merge}
-	at := siteOf(fold, len(s))
-	share(first.grid.cells(), first, fewChunks, at)
+	at := share.SiteOf(fold, len(s))
+	share.Run(first.grid.cells(), first, share.FewChunks, at)
 	if first.next == nil {
 		return first.result
 	}
@@ -34,7 +37,7 @@ func Reduce[T, R any](s []T, fold func(part []T) R, merge func(left, right R) R)
 		}
 	}
 	for step := 1; step < len(results); step *= 2 {
-		each((len(results)+step-1)/(2*step), balanced, at.with(step), func(pair int) {
+		share.Each((len(results)+step-1)/(2*step), at.With(step), func(pair int) {
 			i := 2 * step * pair
 			results[i] = merge(results[i], results[i+step])
 		})
@@ -58,7 +61,7 @@ func (g grid) cells() int { return g.even + g.halvings }
 func (g grid) start(i int) int {
 	switch {
 	case i < g.even:
-		return cut(g.n, i, g.even)
+		return slice.Cut(g.n, i, g.even)
 	case i < g.cells():
 		return g.n - (g.n/g.even)>>(i-g.even+1)
 	}
@@ -75,12 +78,12 @@ type reduceRun[T, R any] struct {
 	next   *reduceRun[T, R]
 }
 
-func (r *reduceRun[T, R]) fork(int) task {
+func (r *reduceRun[T, R]) Fork(int) share.Task {
 	r.next = &reduceRun[T, R]{s: r.s, grid: r.grid, fold: r.fold, merge: r.merge, next: r.next}
 	return r.next
 }
 
-func (r *reduceRun[T, R]) run(lo, hi int, _ *atomic.Bool) int {
+func (r *reduceRun[T, R]) Run(lo, hi int, _ *atomic.Bool) int {
 	from, to := r.grid.start(lo), r.grid.start(hi)
 	part := r.fold(r.s[from:to:to])
 	if r.begun {

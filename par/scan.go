@@ -3,6 +3,8 @@ package par
 import (
 	"sort"
 	"sync/atomic"
+
+	"github.com/stride-go/stride/par/internal/share"
 )
 
 // Scan replaces each element of s with op applied over the elements up to and
@@ -14,10 +16,10 @@ import (
 func Scan[S ~[]E, E any](s S, op func(a, b E) E) {
 	need(op != nil, "op in Scan")
 	first := &scanRun[E]{s: s, op: op}
-	at := siteOf(op, len(s))
-	share(len(s), first, balanced, at)
+	at := share.SiteOf(op, len(s))
+	share.Run(len(s), first, share.Balanced, at)
 	if first.next != nil {
-		carryOver(first, at.with(1))
+		carryOver(first, at.With(1))
 	}
 }
 
@@ -29,19 +31,20 @@ type scanRun[E any] struct {
 	next *scanRun[E]
 }
 
-func (r *scanRun[E]) fork(lo int) task {
+func (r *scanRun[E]) Fork(lo int) share.Task {
 	r.next = &scanRun[E]{s: r.s, op: r.op, lo: lo, next: r.next}
 	return r.next
 }
 
-func (r *scanRun[E]) run(lo, hi int, yield *atomic.Bool) int {
+func (r *scanRun[E]) Run(lo, hi int, yield *atomic.Bool) int {
 	lo = max(lo, r.lo+1)
 	s, op, total := r.s[lo:hi], r.op, r.s[lo-1]
 	for i := 1; i < len(s); i += 2 {
 		total = op(total, s[i-1])
 		s[i-1] = total
 		total = op(total, s[i])
-		if s[i] = total; yield.Load() {
+		s[i] = total
+		if yield.Load() {
 			return lo + i + 1
 		}
 	}
@@ -52,8 +55,8 @@ func (r *scanRun[E]) run(lo, hi int, yield *atomic.Bool) int {
 }
 
 // carryOver adds to each run the total of those before it.
-func carryOver[E any](first *scanRun[E], at site) {
-	defer wrapPanic()
+func carryOver[E any](first *scanRun[E], at share.Site) {
+	defer share.WrapPanic()
 	s, op := first.s, first.op
 	var ends []int // of the runs that are not empty
 	for r := first; r.next != nil; r = r.next {
@@ -66,7 +69,7 @@ func carryOver[E any](first *scanRun[E], at site) {
 	for k := 1; k < len(ends); k++ {
 		s[ends[k]-1] = op(s[ends[k-1]-1], s[ends[k]-1])
 	}
-	share(len(s)-ends[0], rangeTask(func(lo, hi int) {
+	share.For(len(s)-ends[0], at, func(lo, hi int) {
 		lo, hi = lo+ends[0], hi+ends[0]
 		for k := sort.SearchInts(ends, lo+1); lo < hi; lo, k = ends[k], k+1 {
 			carry, part := s[ends[k-1]-1], s[lo:min(hi, ends[k]-1)]
@@ -74,5 +77,5 @@ func carryOver[E any](first *scanRun[E], at site) {
 				part[i] = op(carry, part[i])
 			}
 		}
-	}), balanced, at)
+	})
 }

@@ -2,9 +2,8 @@ package par
 
 import (
 	"cmp"
-	"reflect"
-	"slices"
-	"strings"
+
+	"github.com/stride-go/stride/par/internal/sorts"
 )
 
 // Sort sorts s in the order of [slices.Sort]: ascending, with NaNs first.
@@ -14,70 +13,24 @@ import (
 // It may allocate one copy of s, and a little more. For strings that is up to
 // 3 MiB for each processor, and a second copy of those that begin like many others.
 // A string's bytes are never copied. That memory is kept for a while, as SortBy's is.
-func Sort[S ~[]E, E cmp.Ordered](s S) {
-	if len(s) < minRadixSort {
-		slices.Sort(s)
-		return
-	}
-	switch reflect.TypeFor[E]().Kind() {
-	case reflect.String:
-		sortStrings(view[string](s))
-	case reflect.Float32:
-		sortNumbers(view[float32](s), sortFloats[float32, uint32])
-	case reflect.Float64:
-		sortNumbers(view[float64](s), sortFloats[float64, uint64])
-	case reflect.Int:
-		sortIntegers[int](s)
-	case reflect.Int8:
-		sortIntegers[int8](s)
-	case reflect.Int16:
-		sortIntegers[int16](s)
-	case reflect.Int32:
-		sortIntegers[int32](s)
-	case reflect.Int64:
-		sortIntegers[int64](s)
-	case reflect.Uint:
-		sortIntegers[uint](s)
-	case reflect.Uint8:
-		sortIntegers[uint8](s)
-	case reflect.Uint16:
-		sortIntegers[uint16](s)
-	case reflect.Uint32:
-		sortIntegers[uint32](s)
-	case reflect.Uint64:
-		sortIntegers[uint64](s)
-	default:
-		sortIntegers[uintptr](s)
-	}
-}
+func Sort[S ~[]E, E cmp.Ordered](s S) { sorts.Sort(s) }
 
-// sortStrings compares where that takes only a few rounds: when s is nearly in
-// order, either way round.
-func sortStrings(s []string) {
-	if sortedPrefix(s) == len(s) {
-		return
-	}
-	if rises, falls := trend(s, strings.Compare); min(rises, falls) <= 1 {
-		sortByComparison(s, strings.Compare, slices.Sort)
-		return
-	}
-	if sortFewKinds(s, s) {
-		return
-	}
-	b := newBuckets(s, 0)
-	if b == nil {
-		sortByTags(s, s)
-		return
-	}
-	deal(b, s, func(pages []page[string]) {
-		b.each(func(bucket, lo, hi int) {
-			gather(s[lo:hi], pages, bucket)
-			sortByTags(s[lo:hi], s[lo:hi])
-		})
-	})
+// SortBy sorts s in ascending order of key, and keeps elements with equal keys
+// in their order. Keys compare as in [cmp.Compare]: NaNs come first, and −0
+// equals 0. To sort by two keys, sort by the less important one first.
+//
+// It calls key once for each element, so key may be costly. Calls may run on
+// several goroutines at once. If key panics, s is unchanged.
+//
+// The extra memory for each element is about 24 bytes, or 32 with string keys,
+// and up to twice that if many keys begin alike. Elements of up to 64 bytes also
+// need one copy of s. Larger ones are moved in place, and only one in 64 is
+// copied. Each processor adds buffers of up to 3 MiB. The memory is kept for later
+// sorts, and freed by the first garbage collection after five unused seconds.
+func SortBy[S ~[]E, E any, K cmp.Ordered](s S, key func(E) K) {
+	need(key != nil, "key in SortBy")
+	sorts.By(s, key)
 }
-
-func sortIntegers[I integer, E any](s []E) { sortNumbers(view[I](s), radixSort[I]) }
 
 // SortFunc sorts s in ascending order by cmp, which must be a strict weak
 // ordering, as for [slices.SortFunc]. Equal elements may change places. It makes
@@ -86,21 +39,11 @@ func sortIntegers[I integer, E any](s []E) { sortNumbers(view[I](s), radixSort[I
 // If cmp is inconsistent or panics, s still holds all its elements, in some order.
 func SortFunc[S ~[]E, E any](s S, cmp func(a, b E) int) {
 	need(cmp != nil, "cmp in SortFunc")
-	defer wrapPanic()
-	if len(s) < minTimedSort {
-		slices.SortFunc(s, cmp)
-		return
-	}
-	sortByComparison(s, cmp, func(s []E) { slices.SortFunc(s, cmp) })
+	sorts.Func(s, cmp)
 }
 
 // SortStableFunc is [SortFunc], but keeps equal elements in their order.
 func SortStableFunc[S ~[]E, E any](s S, cmp func(a, b E) int) {
 	need(cmp != nil, "cmp in SortStableFunc")
-	defer wrapPanic()
-	if len(s) < minTimedSort {
-		slices.SortStableFunc(s, cmp)
-		return
-	}
-	sortByComparison(s, cmp, nil)
+	sorts.StableFunc(s, cmp)
 }

@@ -3,6 +3,9 @@ package par
 import (
 	"math"
 	"unsafe"
+
+	"github.com/stride-go/stride/par/internal/share"
+	"github.com/stride-go/stride/par/internal/slice"
 )
 
 // Number is any integer or floating-point type.
@@ -19,7 +22,7 @@ const (
 	// preempted, and a block takes a few microseconds. It also fixes the order in
 	// which floats are added, so changing it changes their sums.
 	sumBlock = 8192
-	// parallelSumBytes take one processor about as long as worthHelp.
+	// parallelSumBytes take one processor about as long as share.WorthHelp.
 	parallelSumBytes = 2 << 20
 	// lanes is the number of running totals in a block of floats.
 	lanes = 16
@@ -33,7 +36,7 @@ const (
 // instructions, and is on the whole more accurate than a loop's. It is infinite
 // or NaN only if a loop in float64 is too, or if it does not fit in E.
 func Sum[S ~[]E, E Number](s S) E {
-	if !isFloat[E]() {
+	if !slice.IsFloat[E]() {
 		if len(s) <= sumBlock {
 			return sumInts(s)
 		}
@@ -48,14 +51,13 @@ func Sum[S ~[]E, E Number](s S) E {
 	}
 	total := 0.0
 	for _, x := range s {
-		if total += float64(x); math.IsNaN(total) {
+		total += float64(x)
+		if math.IsNaN(total) {
 			break
 		}
 	}
 	return E(total)
 }
-
-func isFloat[E Number]() bool { return E(1)/2 != 0 }
 
 // sumBlocks adds the sums of the blocks of s, in order.
 func sumBlocks[T, E Number](s []E) (total T) {
@@ -65,8 +67,8 @@ func sumBlocks[T, E Number](s []E) (total T) {
 		}
 		return total
 	}
-	sums := make([]T, blocks(len(s), sumBlock))
-	spread(len(sums), func(i int) { sums[i] = sumOfBlock[T](block(s, i, sumBlock)) })
+	sums := make([]T, slice.Blocks(len(s), sumBlock))
+	share.Spread(len(sums), func(i int) { sums[i] = sumOfBlock[T](slice.Block(s, i, sumBlock)) })
 	for _, sum := range sums {
 		total += sum
 	}
@@ -75,7 +77,7 @@ func sumBlocks[T, E Number](s []E) (total T) {
 
 // sumOfBlock returns a T, which is float64 for floats and E for integers.
 func sumOfBlock[T, E Number](s []E) T {
-	if isFloat[E]() {
+	if slice.IsFloat[E]() {
 		return T(sumFloats(s))
 	}
 	return T(sumInts(s))

@@ -6,9 +6,11 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/stride-go/stride/par/internal/slice"
 )
 
-//go:generate env GOWORK=off go run -C internal/gen . -out ../../kernel_amd64.s -stubs ../../kernel_amd64.go -pkg par
+//go:generate env GOWORK=off go run -C internal/gen ./sum -out ../../sum_kernels_amd64.s -stubs ../../sum_kernels_amd64.go -pkg par
 
 const (
 	// roundBytes is what one round of an integer kernel reads.
@@ -68,7 +70,7 @@ func sumLanes[E Number](s []E) float64 {
 	case len(s) == 0 || !useAVX2:
 		return sumLanesGo(s)
 	case unsafe.Sizeof(s[0]) == 4:
-		return sumFloat32AVX2(&view[float32](s)[0], len(s)/lanes)
+		return sumFloat32AVX2(&slice.View[float32](s)[0], len(s)/lanes)
 	}
-	return sumFloat64AVX2(&view[float64](s)[0], len(s)/lanes)
+	return sumFloat64AVX2(&slice.View[float64](s)[0], len(s)/lanes)
 }

@@ -6,7 +6,8 @@ import (
 	"runtime"
 	"slices"
 	"testing"
-	"unsafe"
+
+	"github.com/stride-go/stride/par/internal/testkit"
 )
 
 func loopSum[E Number](s []E) (total E) {
@@ -16,22 +17,8 @@ func loopSum[E Number](s []E) (total E) {
 	return total
 }
 
-// elements copies raw into a slice of E that starts skip elements into its allocation.
-func elements[E Number](raw []byte, skip int) []E {
-	size := int(unsafe.Sizeof(E(0)))
-	s := make([]E, skip+len(raw)/size)[skip:]
-	copy(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*size), raw)
-	return s
-}
-
-func randomBytes(seed uint64, n int) []byte {
-	r := seeded(seed)
-	words := generate(n/8+1, func(int) uint64 { return r.Uint64() })
-	return unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), n)
-}
-
 func checkIntSum[E integer](t *testing.T, raw []byte, skip int) {
-	s := elements[E](raw, skip)
+	s := testkit.Elements[E](raw, skip)
 	if got, want := Sum(s), loopSum(s); got != want {
 		t.Fatalf("%T, %d elements from %d: got %d, want %d", s, len(s), skip, got, want)
 	}
@@ -39,7 +26,7 @@ func checkIntSum[E integer](t *testing.T, raw []byte, skip int) {
 
 // definedSum adds in the order that Sum promises to keep, in the plainest way.
 func definedSum[E float](s []E) E {
-	wide := generate(len(s), func(i int) float64 { return float64(s[i]) })
+	wide := testkit.Generate(len(s), func(i int) float64 { return float64(s[i]) })
 	total := 0.0
 	for block := range slices.Chunk(wide, 8192) {
 		var lane [16]float64
@@ -79,14 +66,14 @@ func checkSums(t *testing.T, raw []byte, skip int) {
 	} {
 		check(t, raw, skip)
 	}
-	checkFloatSum(t, elements[float64](raw, skip))
-	checkFloatSum(t, elements[celsius](raw, skip))
+	checkFloatSum(t, testkit.Elements[float64](raw, skip))
+	checkFloatSum(t, testkit.Elements[celsius](raw, skip))
 	// Raw bits soon overflow, so these are finite, and of like size so that every one is rounded.
-	doubles, singles := elements[float64](raw, skip), elements[float32](raw, skip)
-	for i, x := range elements[int64](raw, 0) {
+	doubles, singles := testkit.Elements[float64](raw, skip), testkit.Elements[float32](raw, skip)
+	for i, x := range testkit.Elements[int64](raw, 0) {
 		doubles[i] = float64(x) / 3
 	}
-	for i, x := range elements[int32](raw, 0) {
+	for i, x := range testkit.Elements[int32](raw, 0) {
 		singles[i] = float32(x) / 3
 	}
 	checkFloatSum(t, doubles)
@@ -95,15 +82,15 @@ func checkSums(t *testing.T, raw []byte, skip int) {
 
 func checkSumsOfAllLengths(t *testing.T) {
 	for n := 0; n < 9000; n += 1 + n/40 {
-		checkSums(t, randomBytes(uint64(n), n), n%67)
+		checkSums(t, testkit.RandomBytes(uint64(n), n), n%67)
 	}
-	checkSums(t, randomBytes(1, 8*sumBlock+8), 3)
+	checkSums(t, testkit.RandomBytes(1, 8*sumBlock+8), 3)
 }
 
 func TestSumEqualsItsDefinition(t *testing.T) { checkSumsOfAllLengths(t) }
 
 func FuzzSum(f *testing.F) {
-	f.Add(randomBytes(1, 300), uint8(1), uint8(0))
+	f.Add(testkit.RandomBytes(1, 300), uint8(1), uint8(0))
 	f.Add([]byte{0xff, 0x7f, 0x80}, uint8(7), uint8(255))
 	f.Fuzz(func(t *testing.T, raw []byte, skip, repeats uint8) {
 		checkSums(t, slices.Repeat(raw[:min(len(raw), 1024)], int(repeats)+1), int(skip))
@@ -111,11 +98,11 @@ func FuzzSum(f *testing.F) {
 }
 
 func TestLongSumsAreTheSameAtAnyGOMAXPROCS(t *testing.T) {
-	r := seeded(2)
-	raw := randomBytes(3, parallelSumBytes+1001)
-	doubles := generate(parallelSumBytes/8+77, func(int) float64 { return r.NormFloat64() })
-	singles := generate(parallelSumBytes/4+77, func(int) float32 { return r.Float32() })
-	atProcs(t, func(t *testing.T) {
+	r := testkit.Seeded(2)
+	raw := testkit.RandomBytes(3, parallelSumBytes+1001)
+	doubles := testkit.Generate(parallelSumBytes/8+77, func(int) float64 { return r.NormFloat64() })
+	singles := testkit.Generate(parallelSumBytes/4+77, func(int) float32 { return r.Float32() })
+	testkit.AtProcs(t, func(t *testing.T) {
 		skip := runtime.GOMAXPROCS(0)
 		checkIntSum[int64](t, raw, skip)
 		checkIntSum[uint8](t, raw, skip)
@@ -125,10 +112,10 @@ func TestLongSumsAreTheSameAtAnyGOMAXPROCS(t *testing.T) {
 }
 
 func TestFloatSumIsMoreAccurateThanALoop(t *testing.T) {
-	r := seeded(4)
+	r := testkit.Seeded(4)
 	var ours, loops float64
 	for range 10 {
-		s := generate(10_000, func(int) float64 { return r.Float64() * 1e6 })
+		s := testkit.Generate(10_000, func(int) float64 { return r.Float64() * 1e6 })
 		exact := new(big.Float).SetPrec(200)
 		for _, x := range s {
 			exact.Add(exact, big.NewFloat(x))
