@@ -16,7 +16,7 @@ import (
 func Consume[T any](ctx context.Context, src Source[T], fn func(context.Context, T) error, opts ...Option) error {
 	need("Consume", "src", src != nil)
 	need("Consume", "fn", fn != nil)
-	return shape.Consume(ctx, configureFor[T, any]("Consume", joining|buffers, opts), src, fn)
+	return shape.Consume(ctx, configureFor[T, any]("Consume", joining|buffers, fn, opts), src, fn)
 }
 
 // ConsumeByKey is like [Consume], but items with the same key, such as the
@@ -30,5 +30,5 @@ func ConsumeByKey[T any, K comparable](ctx context.Context, src Source[T], key f
 	need("ConsumeByKey", "src", src != nil)
 	need("ConsumeByKey", "key", key != nil)
 	need("ConsumeByKey", "fn", fn != nil)
-	return shape.ConsumeByKey(ctx, configureFor[T, any]("ConsumeByKey", ends|many|buffers, opts), src, key, fn)
+	return shape.ConsumeByKey(ctx, configureFor[T, any]("ConsumeByKey", ends|many|buffers, fn, opts), src, key, fn)
 }

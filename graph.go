@@ -25,7 +25,7 @@ import (
 func Graph[T comparable](ctx context.Context, roots []T, needs func(T) []T, fn func(context.Context, T) error, opts ...Option) error {
 	need("Graph", "needs", needs != nil)
 	need("Graph", "fn", fn != nil)
-	cycle, err := shape.Graph(ctx, configureFor[T, any]("Graph", joining, opts), roots, needs, fn)
+	cycle, err := shape.Graph(ctx, configureFor[T, any]("Graph", joining, fn, opts), roots, needs, fn)
 	if cycle == nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stride-go/stride/internal/engine"
+	"github.com/stride-go/stride/internal/recall"
 	"github.com/stride-go/stride/internal/retry"
 )
 
@@ -55,9 +56,10 @@ func configure(call string, has traits, opts []Option) *config {
 	return c
 }
 
-// configureFor is configure for a call with items of type T and results of type R.
-func configureFor[T, R any](call string, has traits, opts []Option) *config {
+// configureFor is configure for a call with items of type T, results of type R and the task function fn.
+func configureFor[T, R any](call string, has traits, fn any, opts []Option) *config {
 	c := configure(call, has, opts)
+	c.Site = recall.For(fn)
 	for _, o := range opts {
 		for _, t := range [][2]reflect.Type{{o.item, reflect.TypeFor[T]()}, {o.result, reflect.TypeFor[R]()}} {
 			if t[0] != nil && t[0] != t[1] {

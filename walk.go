@@ -16,7 +16,7 @@ import (
 // that would add the same items again.
 func Walk[T any](ctx context.Context, roots []T, fn func(ctx context.Context, item T, add func(T)) error, opts ...Option) error {
 	need("Walk", "fn", fn != nil)
-	return shape.Walk(ctx, configureFor[T, any]("Walk", joining|walks, opts), roots, fn)
+	return shape.Walk(ctx, configureFor[T, any]("Walk", joining|walks, fn, opts), roots, fn)
 }
 
 // NewestFirst makes [Walk] start the most recently added item first. The walk

@@ -82,6 +82,7 @@ func (c *Call[T]) Join() {
 		e.Halt()
 		<-e.Alive.Zero()
 	}
+	e.Gate.Conclude()
 	c.Escape.Cancel(nil)
 	c.skipRest()
 	c.close()

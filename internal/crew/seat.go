@@ -1,6 +1,7 @@
 package crew
 
 import (
+	"math"
 	"sync"
 	"sync/atomic"
 
@@ -20,6 +21,9 @@ func (c *Cap) open() *gate.Gate {
 	c.once.Do(func() { c.gate = gate.Fixed(c.Seats) })
 	return c.gate
 }
+
+// Lift gives a seat to all who ask from now on.
+func (c *Cap) Lift() { c.open().SetBounds(math.MaxInt32, math.MaxInt32) }
 
 // seats is a crew's part in a Cap.
 type seats struct {

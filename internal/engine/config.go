@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stride-go/stride/internal/gate"
+	"github.com/stride-go/stride/internal/recall"
 	"github.com/stride-go/stride/internal/retry"
 )
 
@@ -15,6 +16,7 @@ const DefaultBuffer = 1024
 type Config struct {
 	Min, Max int // bounds on the limit, or a cap beside Limiter. 0: the default
 	Limiter  *gate.Gate
+	Site     *recall.Site // what earlier calls with the same task function have learned; may be nil
 	Policy   retry.Policy
 	Timeout  time.Duration
 	Rate     interface{ Wait(context.Context) error }

@@ -82,6 +82,7 @@ type Engine[T any] struct {
 	quick   atomic.Bool // tasks take only microseconds
 	trivial atomic.Bool // or far less
 	route   route[T]
+	ceiling ceiling
 	own     gate.Gate // used unless there is a Limiter
 }
 
@@ -98,11 +99,14 @@ func (e *Engine[T]) Init(cfg *Config, s Shape[T], h Host[T]) {
 	}
 	if e.Gate = cfg.Limiter; e.Gate == nil {
 		e.Gate = &e.own
+		e.own.Own(cfg.Site)
 		if e.own.Init(cfg.Min, cfg.Max, &e.Alive); cfg.Key != nil {
 			e.own.OverKeys()
 		}
 	} else if cfg.Max > 0 {
 		e.Share(&crew.Cap{Seats: cfg.Max}, 0)
+	} else {
+		e.keepUnderCeiling()
 	}
 	e.route.engine, e.route.fresh, e.route.gate, e.route.user, e.route.wakes = e, s, e.Gate, &e.User, &e.Crew
 }
@@ -111,6 +115,9 @@ func (e *Engine[T]) Init(cfg *Config, s Shape[T], h Host[T]) {
 func (e *Engine[T]) Limit() int {
 	if e.Limiter != nil && e.Max > 0 {
 		return min(e.Gate.Limit(), e.Max)
+	}
+	if most := e.ceiling.most.Load(); most > 0 {
+		return min(e.Gate.Limit(), int(most))
 	}
 	return e.Gate.Limit()
 }

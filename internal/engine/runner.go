@@ -215,6 +215,9 @@ func (r *runner[T]) renew() bool {
 	if trivial := each < trivialTask; tries > 1 && trivial != e.trivial.Load() {
 		e.trivial.Store(trivial)
 	}
+	if rung != r.bell {
+		e.followLimiter()
+	}
 	// After the bell the mean may hide that the last few tries were slow.
 	if quick && tries > 0 && e.Limiter == nil && !e.Rated() && rung == r.bell {
 		r.Burst = min(16*r.Burst, int(longestBurst/each), mostInBurst)

@@ -11,13 +11,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/stride-go/stride/internal/recall"
 	"github.com/stride-go/stride/internal/retry"
 	"github.com/stride-go/stride/internal/sizing"
 	"github.com/stride-go/stride/internal/wake"
 )
-
-// Ceiling is the default upper bound of a limit.
-func Ceiling() int { return max(256, 4*runtime.GOMAXPROCS(0)) }
 
 // A Gate admits at most its limit of tries. The zero value has the default bounds.
 type Gate struct {
@@ -33,6 +31,8 @@ type Gate struct {
 	downstream retry.Downstream
 	refusing   bool // the downstream's, as of the last unlock
 	meter      Meter
+	visit      recall.Visit
+	private    bool // it is one call's or one pool's own
 
 	running   int      // places held; a lent one counts once
 	line      line     // requests for a place, oldest first
@@ -83,6 +83,7 @@ func (g *Gate) lock() time.Duration {
 func (g *Gate) setUp() {
 	lo, hi := g.bounds()
 	g.rule.Init(lo, hi, runtime.GOMAXPROCS(0))
+	g.visit.Begin(&g.rule)
 	g.limit.Store(int64(g.rule.Limit()))
 	g.epoch, g.delay.until = time.Now(), retry.Never
 }
@@ -105,14 +106,6 @@ func (g *Gate) unlock(now time.Duration) {
 	g.dispatch(now)
 	g.arm(now)
 	g.mu.Unlock()
-}
-
-func (g *Gate) bounds() (lo, hi int) {
-	lo = max(g.lo, 1)
-	if g.hi == 0 {
-		return lo, max(lo, Ceiling())
-	}
-	return lo, g.hi
 }
 
 // pressed reports whether any item waits for a place. It takes a long line for a yes.

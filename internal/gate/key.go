@@ -13,7 +13,7 @@ import (
 func ForKey(lo, hi int, owner Owner) *Gate {
 	g := new(Gate)
 	g.Init(lo, hi, owner)
-	g.rule.Scope = sizing.Downstream
+	g.rule.Scope, g.private = sizing.Downstream, true
 	return g
 }
 

@@ -81,7 +81,7 @@ func localOf(r *engine.Runner) *local {
 // Context returns the context for a try of j, and gives r's goroutine its labels.
 func (s *shape) Context(r *engine.Runner, j job) context.Context {
 	l, lease := localOf(r), r.Lease()
-	if s.engine.Limiter != nil && s.engine.Max > 0 {
+	if s.engine.Capped() {
 		lease = lease.Pinned() // A visitor might await a future, which needs this task's seat.
 	}
 	if j.values == nil && !l.labelled {

@@ -1,6 +1,9 @@
 package sizing
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 const (
 	// jumpOdds is the chance that the items' cost jumps between two bins, and jumpVariance how far.
@@ -18,12 +21,22 @@ type track struct{ weight, cost, variance float32 }
 // A belief has a track for each of the model's first guesses.
 type belief []track
 
-func newBelief(guesses int) belief {
-	b := make(belief, guesses)
-	for i := range b {
-		b[i] = track{weight: 1, variance: 1e4}
+// extended returns b with at least n guesses. So far the flat curve has stood for the new ones, so they share its past.
+func (b belief) extended(n int) belief {
+	if len(b) >= n {
+		return b
 	}
-	b.fade(1)
+	b = slices.Grow(b, n-len(b))
+	for len(b) < len(tempers) {
+		b = append(b, track{weight: 1, variance: 1e4})
+	}
+	guesses := theModel().guesses
+	for len(b) < n {
+		t := b[len(b)%len(tempers)]
+		t.weight *= float32(guesses[len(b)].prior / guesses[0].prior)
+		b = append(b, t)
+	}
+	b.fade(0)
 	return b
 }
 

@@ -7,7 +7,7 @@ import (
 
 // taught returns a belief that has seen loads from 4 to 128, up and down, at the given latencies.
 func taught(latency func(step int, load float64) float64) belief {
-	b := newBelief(guessesUnder(simCeiling))
+	b := belief(nil).extended(guessesUnder(simCeiling))
 	for step := range 30 {
 		load := math.Exp2(2 + math.Abs(float64(step%10-5)))
 		b.see(observation{latency: math.Log(latency(step, load)), variance: 0.005, startLoad: math.Log(load), lifeLoad: math.Log(load), fade: 0.002})
@@ -37,8 +37,8 @@ func TestBeliefBlamesTheLoadOnlyForWhatFollowsIt(t *testing.T) {
 }
 
 func BenchmarkObservation(b *testing.B) {
-	belief := newBelief(guessesUnder(simCeiling))
+	b2 := belief(nil).extended(guessesUnder(simCeiling))
 	for b.Loop() {
-		belief.see(observation{variance: 0.005, startLoad: 3, lifeLoad: 3, fade: 0.002})
+		b2.see(observation{variance: 0.005, startLoad: 3, lifeLoad: 3, fade: 0.002})
 	}
 }

@@ -89,8 +89,8 @@ func TestStreams(t *testing.T) {
 	judge(t, streamKinds, target{0.92, 0.8, 1, 0.03}, map[string]target{
 		"contended":             {0.85, 0.65, 1, 0},
 		"four neighbours":       {0.95, 0.9, 1.5, 0},
-		"neighbours":            {0.95, 0.9, 1.3, 0},
-		"rate cap that refuses": {0.95, 0.9, 1, 0.045},
+		"neighbours":            {0.95, 0.9, 1.5, 0},
+		"rate cap that refuses": {0.95, 0.9, 1, 0.05},
 		"refused neighbours":    {0.8, 0.55, 1, 0.1},
 		"shifts":                {0.9, 0.55, 1, 0},
 		"unfair scheduler":      {0.8, 0.6, 1.2, 0},

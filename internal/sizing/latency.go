@@ -1,7 +1,9 @@
 package sizing
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -16,19 +18,20 @@ const (
 	// leap is a rise of latency within one move that is no drift, unless latencies
 	// within a bin differ by orders of magnitude, which takes their spread past wildSpread.
 	leap, wildSpread = 5, 0.3
+	// horizon is the highest capacity that a belief has guesses for, until the limit comes near it.
+	horizon = 256
 	// fewestNews is the fewest tries whose end is worth a decision.
 	fewestNews = 4
-	// shortestClimb is the least time between two moves up, in which a scheduler can show its queue.
-	// It also keeps a few quick items, such as a resumed job's lookups, from opening the limit wide for slow ones.
-	shortestClimb = 10 * time.Millisecond
 )
 
-// latency bounds the limit to where more at once would only make each try slower. It
-// sleeps, and holds no memory, until tries are seen to wait.
+// latency bounds the limit to where more at once would only make each try slower.
+// It has no learner, and so holds no memory, until there is a load to learn from.
 type latency struct {
-	*learner        // nil while asleep
-	running  int    // tries that have started since it last fell asleep, and not ended
-	lastBin  uint32 // the bins are numbered on from this after waking
+	*learner
+	lesson  *Lesson // that the limit came from, or nil
+	limit   int     // 0 while asleep
+	running int     // tries that have started since it last fell asleep, and not ended
+	lastBin uint32  // the bins are numbered on from this after waking
 }
 
 // A learner feeds bins to a belief, and moves the limit by its advice.
@@ -38,7 +41,6 @@ type learner struct {
 	neighbours neighbours
 	shown      uint32 // the first bin that neighbours has not seen
 
-	limit    int
 	anchor   float64 // the last limit that was given its full time; a move is measured from it
 	anchored float64 // the latency then
 	stalls   int     // places added since then because nothing finished; they are no ground for a longer step
@@ -53,24 +55,23 @@ type learner struct {
 	capacity             float64 // and its capacity
 }
 
-func (l *latency) bound() int {
-	if l.learner == nil {
-		return unbounded
-	}
-	return l.limit
-}
+func (l *latency) bound() int { return cmp.Or(l.limit, unbounded) }
 
-// wake puts the tries that are running in the first bin.
-func (l *latency) wake(now time.Duration, limit int) {
+// begin makes the learner, and puts the tries that are running in its first bin.
+func (l *latency) begin(now time.Duration) {
 	n := float64(l.running)
 	first := bin{began: now, firstLoad: int32(l.running), tries: n, open: n, lightness: n, mass: n, startLoads: n * (n + 1) / 2}
 	l.learner = &learner{
-		bins:  bins{list: append(make([]bin, 0, 8), first), first: l.lastBin + 1, load: l.running, seen: now},
-		limit: limit, anchor: float64(limit), woke: now, moved: now, weighed: now, upper: unbounded, enough: unbounded,
+		bins:   bins{list: append(make([]bin, 0, 8), first), first: l.lastBin + 1, load: l.running, seen: now},
+		anchor: float64(l.limit), woke: now, moved: now, weighed: now, upper: unbounded, enough: unbounded,
+	}
+	if l.lesson != nil {
+		l.belief, l.low = slices.Clone(l.lesson.belief), l.lesson.low
 	}
 }
 
 func (l *latency) sleep() {
+	l.limit, l.lesson = 0, nil
 	if l.learner != nil {
 		*l = latency{lastBin: l.first + uint32(len(l.list))}
 	}
@@ -83,8 +84,16 @@ func (l *latency) stalled(limit int) {
 }
 
 func (l *latency) start(now time.Duration, t *Ticket, limit int) {
+	trusted := fewestTries
+	if l.lesson != nil {
+		trusted = l.lesson.trusted
+	}
+	if l.learner == nil && l.limit > 0 && int(t.load) >= min(trusted, limit) {
+		l.begin(now)
+	}
 	l.running++
-	if t.bin = l.lastBin + 1; l.learner != nil {
+	t.bin = l.lastBin + 1
+	if l.learner != nil {
 		l.bins.start(now, t, limit, l.shortest(now))
 	}
 }
@@ -115,14 +124,15 @@ func (l *latency) finish(now time.Duration, t Ticket, res Result, slow bool) {
 	}
 	l.bins.finish(now, t, res, slow)
 	if res.Outcome == Success || res.Outcome != Void && slow {
-		if l.heard++; t.Start >= l.moved {
+		l.heard++
+		if t.Start >= l.moved {
 			l.fresh++
 		}
 	}
 }
 
 // decide may move the bound. limit is the one in force, which another bound may hold lower.
-func (l *latency) decide(now time.Duration, limit, ceiling int, pressed bool) {
+func (l *latency) decide(now time.Duration, limit, top int, pressed bool) {
 	if l.learner == nil {
 		return
 	}
@@ -132,7 +142,8 @@ func (l *latency) decide(now time.Duration, limit, ceiling int, pressed bool) {
 	}
 	// A limit has had its time after most of a round. Only one that is far too high ends sooner.
 	due := l.fresh >= max(fewestNews, load/2) && (now-l.moved).Seconds() >= 1.5*l.age(now)
-	if l.weigh(now, ceiling); due {
+	l.weigh(now, top)
+	if due {
 		// A leap of latency that no curve explains leaves the belief at a loss. Fewer is the safe thing to try.
 		rise := max(1, float64(limit)/l.anchor)
 		if l.anchored > 0 && l.latest > leap*rise*rise*l.anchored && l.spread.of(0) < wildSpread {
@@ -142,22 +153,27 @@ func (l *latency) decide(now time.Duration, limit, ceiling int, pressed bool) {
 	} else if 2*l.upper > float64(limit) {
 		return
 	}
-	highest := min(max(upStep*l.anchor, min(l.lower, farStep*l.anchor), float64(l.limit)), float64(ceiling))
-	next := int(min(max(l.target(load, limit, pressed), downStep*l.anchor), highest) + 0.6)
-	if next > l.limit && (!due || now-l.moved < shortestClimb) {
+	next := l.step(l.target(load, limit, pressed), top)
+	if next > l.limit && !due {
 		return
 	}
 	if due && 2*next < 3*limit { // A climb goes on without turns.
 		l.low = !l.low
 	}
 	if due || next != l.limit {
-		l.limit, l.moved, l.fresh = max(next, 1), now, 0
+		l.limit, l.moved, l.fresh = next, now, 0
 	}
+}
+
+// step is as near to target as one move goes.
+func (l *latency) step(target float64, top int) int {
+	highest := min(max(upStep*l.anchor, min(l.lower, farStep*l.anchor), float64(l.limit)), float64(top))
+	return max(1, int(min(max(target, downStep*l.anchor), highest)+0.6))
 }
 
 // target is where the bound should go. It does not rise while no item waits, and places
 // that are not in use are kept ready for a burst unless they are surely too many.
-func (l *learner) target(load float64, limit int, pressed bool) float64 {
+func (l *latency) target(load float64, limit int, pressed bool) float64 {
 	turn := l.upper
 	if l.low {
 		turn = l.lower
@@ -175,10 +191,8 @@ func (l *learner) target(load float64, limit int, pressed bool) float64 {
 
 // weigh brings the quantiles up to date. Bins that are kept count as they stand now,
 // in a copy of the belief.
-func (l *learner) weigh(now time.Duration, ceiling int) {
-	if n := guessesUnder(ceiling); len(l.belief) < n {
-		l.belief = newBelief(n)
-	}
+func (l *latency) weigh(now time.Duration, top int) {
+	l.belief = l.belief.extended(guessesUnder(min(top, max(horizon, 2*l.limit))))
 	l.advance(now, l.load)
 	l.weighed, l.heard = now, 0
 	k, variation := l.power()
@@ -214,26 +228,34 @@ func (l *learner) weigh(now time.Duration, ceiling int) {
 	l.curve, l.capacity = b.likeliest()
 }
 
-func (l *latency) insist(now time.Duration, limit, ceiling int) {
-	if l.belief != nil && now-l.weighed >= shortestBin {
-		l.weigh(now, ceiling)
+// insist adds a place unless that is surely too many. Beyond the ceiling it must probably be too few.
+func (l *latency) insist(now time.Duration, limit, ceiling, top int) {
+	if l.learner == nil {
+		l.begin(now)
 	}
-	if l.enough > float64(limit) {
+	if l.belief != nil && now-l.weighed >= shortestBin {
+		l.weigh(now, top)
+	}
+	if l.enough > float64(limit) && (limit < ceiling || l.lower > float64(limit) && float64(limit) < farStep*l.anchor) {
 		l.limit = max(l.limit, limit+1)
 	}
 }
 
 func (l *latency) reason(limit, ceiling int) string {
+	switch unheard := l.learner == nil || l.upper == unbounded && l.lower == 0; {
+	case unheard && l.lesson != nil:
+		return "starting where the last call from this place ended"
+	case unheard:
+		return "tasks wait, so several run at once"
+	}
 	found := l.lower < float64(ceiling) && l.upper <= 2*l.lower || l.upper < float64(limit)
 	switch {
-	case l.belief == nil:
-		return "tasks wait, so several run at once"
 	case found && l.curve == thrashing:
 		return fmt.Sprintf("the downstream does best with about %.0f at once, and worse with more", l.capacity)
-	case found && l.neighbours.crowded:
-		return fmt.Sprintf("the downstream serves about %.0f at once, and queues the rest", l.neighbours.served())
 	case found && (l.curve == bend || l.curve == sagging):
 		return fmt.Sprintf("the downstream serves about %.0f at once", l.capacity)
+	case found && l.neighbours.crowded:
+		return fmt.Sprintf("the downstream serves about %.0f at once, and queues the rest", l.neighbours.served())
 	case found:
 		return fmt.Sprintf("tasks slow each other down, and more than about %.0f at once gains little", l.lower)
 	case l.lower >= float64(ceiling) && limit == ceiling:

@@ -42,9 +42,9 @@ const (
 // The scheduler counts busy goroutines, but not whose they are. So now and then the bound
 // is lifted above that count for one watch. If the busy ones are the tries, the count follows.
 type processors struct {
-	count int
-	spare bool // tries wait, so there is no bound
-	full  uint // watches in a row in which they computed
+	count   int
+	waiting bool // tries wait, so there is no bound
+	full    uint // watches in a row in which they computed
 
 	misled uint // doubles the proof; it grows each time that verdict falls at its first test
 
@@ -65,7 +65,7 @@ type watch struct {
 }
 
 func (p *processors) bound() int {
-	if p.spare {
+	if p.waiting {
 		return unbounded
 	}
 	return p.count + max(p.lifted, p.stalled)
@@ -77,11 +77,11 @@ func (p *processors) release() {
 	if p.full > 0 && p.full <= 2 {
 		misled = min(p.misled+2, 16)
 	}
-	*p = processors{count: p.count, spare: true, misled: misled}
+	*p = processors{count: p.count, waiting: true, misled: misled}
 }
 
 func (p *processors) allow(limit int) {
-	if !p.spare {
+	if !p.waiting {
 		p.stalled = max(p.stalled, limit-p.count)
 	}
 }
@@ -92,24 +92,24 @@ func (p *processors) due(now time.Duration) bool { return now-p.seen >= sightEve
 func (p *processors) see(now time.Duration, s Sight, inFlight int, atLimit bool, usual time.Duration) (worth int) {
 	w := &p.watch
 	p.count, p.seen = s.Procs, now
-	if surplus := s.Busy - inFlight; !atLimit || p.spare && !s.Collecting && (surplus < 0 || surplus > s.Procs) {
+	if surplus := s.Busy - inFlight; !atLimit || p.waiting && !s.Collecting && (surplus < 0 || surplus > s.Procs) {
 		*w = watch{}
 		return 0
 	}
-	if w.add(now, s, inFlight); w.sights < fewestSights || now-w.began < shortestWatch || p.spare && w.sights < proof<<p.misled {
+	if w.add(now, s, inFlight); w.sights < fewestSights || now-w.began < shortestWatch || p.waiting && w.sights < proof<<p.misled {
 		return 0
 	}
 	last, use := *w, float64(s.CPU-w.cpu)/float64(now-w.began)/float64(s.Procs)
 	*w = watch{}
 	switch {
-	case p.spare && use < fullUse:
+	case p.waiting && use < fullUse:
 		return 0
 	case use < idleUse, use < fullUse && 2*last.absent > last.sights:
 		return int(min(Wave, 2*float64(inFlight)/use))
 	case p.lifted > 0 && last.waiting == last.sights, p.lifted > 2 && 2*(p.others-last.surplus) > p.lifted && last.absent == 0:
 		return Wave
 	}
-	p.spare, p.lifted, p.others = false, 0, max(0, min(last.surplus, Wave*Wave))
+	p.waiting, p.lifted, p.others = false, 0, max(0, min(last.surplus, Wave*Wave))
 	if p.full++; (bits.OnesCount(p.full) == 1 || p.full%256 == 0) && (usual == 0 || usual > shortestWait) {
 		p.lifted = min(p.others+1, Wave)
 	}

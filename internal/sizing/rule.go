@@ -48,6 +48,16 @@ const (
 	Host             // processors and memory
 )
 
+// A Max is what a Rule's upper bound stands for.
+type Max uint8
+
+// The kinds of upper bound.
+const (
+	Given Max = iota // by the user
+	Firm             // the default ceiling of one call, which the limit on open files may lower
+	Soft             // the default ceiling of a shared limiter: only evidence takes the limit past it
+)
+
 // fewForKey is the limit of a Downstream rule until an item has had to wait. So far it need not learn anything.
 const fewForKey = 4
 
@@ -80,6 +90,7 @@ type Result struct {
 // It is not safe for concurrent use.
 type Rule struct {
 	Scope Scope // set before Init
+	Max   Max   // set before Init and SetBounds
 
 	min, max, limit int
 
@@ -87,6 +98,7 @@ type Rule struct {
 	refusals   refusals
 	processors processors
 	memory     memory
+	course     course
 	sizes      *sizes    // nil until an item has had one
 	rested     int       // the limit as of the last Rest
 	saved      *refusals // as of the last Checkpoint
@@ -114,10 +126,18 @@ func (r *Rule) Limit() int { return r.limit }
 func (r *Rule) Gap() time.Duration { return max(r.refusals.pace.gap, r.refusals.wall.stagger(r.usual)) }
 
 // Fixed reports whether the bounds leave nothing to decide.
-func (r *Rule) Fixed() bool { return r.min == r.max }
+func (r *Rule) Fixed() bool { return r.min == r.top() }
+
+// top is the highest that the limit may go.
+func (r *Rule) top() int {
+	if r.Max == Soft {
+		return unbounded
+	}
+	return r.max
+}
 
 // Cold reports whether the limit is low only because tries have not been seen to wait.
-func (r *Rule) Cold() bool { return !r.processors.spare && r.limit < r.max }
+func (r *Rule) Cold() bool { return !r.processors.waiting && r.limit < r.max }
 
 // SetBounds moves the bounds and keeps what has been learned.
 func (r *Rule) SetBounds(lo, hi int) {
@@ -128,7 +148,7 @@ func (r *Rule) SetBounds(lo, hi int) {
 }
 
 func (r *Rule) settle() {
-	r.limit = max(r.min, min(r.max, r.latency.bound(), r.refusals.bound(), r.processors.bound(), r.memory.bound()))
+	r.limit = max(r.min, min(r.top(), r.latency.bound(), r.refusals.bound(), r.processors.bound(), r.memory.bound()))
 }
 
 // Start records that a try begins, making inFlight in all.
@@ -169,8 +189,8 @@ func (r *Rule) Weigh(t *Ticket, size int64) {
 
 // Rest frees what latency has shown, while no try runs. The limit returns when an item has to wait.
 func (r *Rule) Rest() {
-	if r.processors.spare {
-		r.rested, r.processors.spare, r.processors.count = r.latency.bound(), false, min(r.latency.bound(), fewForKey)
+	if r.processors.waiting {
+		r.rested, r.processors.waiting, r.processors.count = r.latency.bound(), false, min(r.latency.bound(), fewForKey)
 	}
 	r.latency.sleep()
 	r.sizes, r.saved = nil, nil
@@ -180,15 +200,14 @@ func (r *Rule) Rest() {
 // Finish records the end of what Start began, and may change the limit.
 func (r *Rule) Finish(now time.Duration, t Ticket, res Result) {
 	took := max(now-t.Start, 1) / time.Duration(res.Tries)
-	if res.Outcome == Timeout {
-		if res.Outcome = Failure; took < r.usual {
-			res.Outcome = Void // It never had the time that it needed.
-		}
+	if res.Outcome == Timeout && took < r.usual {
+		res.Outcome = Void // It never had the time that it needed.
 	}
 	r.latency.finish(now, t, res, took > r.usual)
 	if res.Outcome == Void || r.Fixed() {
 		return
 	}
+	r.follow(t, res, max(took, 1))
 	r.progress, r.stalls = max(r.progress, now+res.Pause), 0
 	r.slowest = max(took, r.slowest-r.slowest/100)
 	switch res.Outcome {
@@ -199,14 +218,14 @@ func (r *Rule) Finish(now time.Duration, t Ticket, res Result) {
 		r.usual = cmp.Or(r.usual, took)
 		r.usual += (took - r.usual) / 16
 		r.refusals.succeeded(now, t, res)
-	case Failure:
+	case Failure, Timeout:
 		if r.Scope != Host {
 			r.refusals.failed(now, t, res, r.usual)
 		}
 	case Refusal:
 		r.refusals.refuse(now, t, res, r.usual)
 	}
-	r.latency.decide(now, r.limit, r.max, res.Pressed)
+	r.latency.decide(now, r.limit, r.top(), res.Pressed)
 	r.settle()
 }
 
@@ -244,8 +263,8 @@ func (r *Rule) See(now time.Duration, s Sight, inFlight int) {
 	r.memory.see(now, s, inFlight, r.usual)
 	switch worth := r.processors.see(now, s, inFlight, inFlight >= r.limit, r.usual); {
 	case worth > 0:
-		r.wake(now, worth)
-	case !r.processors.spare:
+		r.wake(max(worth, r.limit))
+	case !r.processors.waiting:
 		r.latency.sleep()
 	}
 	r.settle()
@@ -254,15 +273,16 @@ func (r *Rule) See(now time.Duration, s Sight, inFlight int) {
 // Blocked reports that the tries in flight leave processors idle while items wait.
 func (r *Rule) Blocked(now time.Duration) {
 	if r.Cold() {
-		r.wake(now, cmp.Or(r.rested, Wave))
+		r.wake(max(cmp.Or(r.rested, Wave), r.limit))
 		r.settle()
 	}
 }
 
 // wake hands over from the processors to latency, which starts at the given limit.
-func (r *Rule) wake(now time.Duration, limit int) {
-	if r.processors.release(); r.Scope != Host {
-		r.latency.wake(now, max(limit, r.limit))
+func (r *Rule) wake(limit int) {
+	r.processors.release()
+	if r.Scope != Host {
+		r.latency.limit = limit
 	}
 }
 
@@ -294,13 +314,15 @@ func (r *Rule) Stalled(now time.Duration) {
 // Insist adds a place for an item that cannot wait, unless more at once has been
 // seen not to help.
 func (r *Rule) Insist(now time.Duration) {
-	if r.limit >= r.max || r.processors.full > 1 {
+	if r.limit >= r.top() || r.processors.full > 1 {
 		return
 	}
 	if r.Cold() {
-		r.wake(now, r.limit)
+		r.wake(r.limit)
 	}
-	r.latency.insist(now, r.limit, r.max)
+	if r.Scope != Host {
+		r.latency.insist(now, r.limit, r.max, r.top())
+	}
 	r.settle()
 }
 
@@ -315,10 +337,10 @@ func (r *Rule) Reason() string {
 		return r.memory.reason()
 	case r.refusals.pace.gap > 0 || r.refusals.bound() <= r.limit:
 		return r.refusals.reason()
-	case !r.processors.spare:
+	case !r.processors.waiting:
 		return r.processors.reason()
 	case r.Scope == Host:
 		return "each key has a limit of its own"
 	}
-	return r.latency.reason(r.limit, r.max)
+	return r.latency.reason(r.limit, r.top())
 }

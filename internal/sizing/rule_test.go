@@ -193,7 +193,7 @@ func TestLimitClimbsAfterAwkwardStarts(t *testing.T) {
 		"latency sleeps with tries in flight": func(t *try) {
 			if t.item == 1000 {
 				t.user.latency.sleep()
-				t.user.Rule.wake(t.now, Wave)
+				t.user.Rule.wake(Wave)
 			}
 			t.end(500*ms, Success)
 		},
@@ -230,25 +230,5 @@ func TestQuickTriesTimedTogetherAreNoBaselineForAQueue(t *testing.T) {
 	}
 	if least := math.Exp(r.latency.neighbours.least); least < 0.009 {
 		t.Errorf("the latency without a queue is taken to be %.4f s", least)
-	}
-}
-
-func TestAFewLookupsDoNotOpenTheLimitWide(t *testing.T) {
-	var r Rule
-	r.Init(1, simCeiling, simProcs)
-	first := r.Start(0, 1)
-	r.Blocked(ms / 10)
-	r.Finish(ms, first, Result{Outcome: Success, Tries: 1, InFlight: 1, Pressed: true})
-	for now := ms; now < 9*ms; now += ms {
-		tickets := make([]Ticket, r.Limit())
-		for i := range tickets {
-			tickets[i] = r.Start(now, i+1)
-		}
-		for i, ticket := range tickets {
-			r.Finish(now+ms, ticket, Result{Outcome: Success, Tries: 1, InFlight: len(tickets) - i, Pressed: true})
-		}
-	}
-	if r.Limit() > 2*Wave {
-		t.Errorf("the limit is %d: %s", r.Limit(), r.Reason())
 	}
 }
