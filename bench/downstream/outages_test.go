@@ -19,6 +19,7 @@ import (
 	"github.com/stride-go/stride"
 	"github.com/stride-go/stride/bench/internal/nginx"
 	"github.com/stride-go/stride/internal/pgtest"
+	"github.com/stride-go/stride/internal/testport"
 )
 
 const (
@@ -110,7 +111,7 @@ func stoppedNginxJob(b *testing.B) *troubledJob {
 
 // dialJob makes a connection for each item, and marks only the errors of dialling.
 func dialJob(b *testing.B) *troubledJob {
-	work, addr := slotted(), "127.0.0.1:0"
+	work, addr := slotted(), fmt.Sprint("127.0.0.1:", testport.Reserve(b))
 	var ln net.Listener
 	listen := func() {
 		own, err := net.Listen("tcp", addr)
@@ -130,7 +131,6 @@ func dialJob(b *testing.B) *troubledJob {
 		}()
 	}
 	listen()
-	addr = ln.Addr().String()
 	return &troubledJob{
 		name: "dial", items: steadyItems, best: steadyTime,
 		try: func() error {

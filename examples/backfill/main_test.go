@@ -90,6 +90,7 @@ const allFilled = `NOT EXISTS (SELECT FROM users WHERE email_key IS DISTINCT FRO
 
 // The kill comes at the worst moment: later batches have committed, and an earlier one has not.
 func TestAKillLosesNoRow(t *testing.T) {
+	t.Parallel()
 	url := pgtest.New(t, "fsync=off").URL()
 	db, blocker := connect(t, url), connect(t, url)
 	db.exec(createUsers)
@@ -129,6 +130,7 @@ func TestAKillLosesNoRow(t *testing.T) {
 }
 
 func TestOddTables(t *testing.T) {
+	t.Parallel()
 	url := pgtest.New(t, "fsync=off").URL()
 	db := connect(t, url)
 	expect := func(want string, succeeds bool) {
@@ -149,6 +151,7 @@ func TestOddTables(t *testing.T) {
 }
 
 func TestProgressTables(t *testing.T) {
+	t.Parallel()
 	url := pgtest.New(t, "fsync=off", "wal_level=logical").URL()
 	db := connect(t, url)
 	db.exec(createUsers)
@@ -170,6 +173,7 @@ func TestProgressTables(t *testing.T) {
 
 // The server has no connection to spare at first, and then two for a pool of eight.
 func TestAFullServerOnlySlowsTheJob(t *testing.T) {
+	t.Parallel()
 	url := pgtest.New(t, "fsync=off", "max_connections=3", "superuser_reserved_connections=0").URL()
 	db := connect(t, url)
 	db.exec(createUsers)
@@ -186,6 +190,7 @@ func TestAFullServerOnlySlowsTheJob(t *testing.T) {
 }
 
 func TestARestartLosesNoRow(t *testing.T) {
+	t.Parallel()
 	server := pgtest.New(t, "fsync=off", "max_prepared_transactions=1")
 	db := connect(t, server.URL())
 	db.exec(createUsers)
@@ -194,7 +199,7 @@ func TestARestartLosesNoRow(t *testing.T) {
 	finish := start(t, server.URL())
 	db.await(`EXISTS (SELECT FROM pg_locks WHERE locktype = 'transactionid' AND NOT granted)`)
 	server.Stop()
-	time.Sleep(3 * time.Second) // longer than the tries last without Patience
+	time.Sleep(3 * time.Second) // longer than a few quick tries would last
 	server.Start()
 	db = connect(t, server.URL())
 	db.exec(`ROLLBACK PREPARED 'blocker'`)
@@ -205,6 +210,7 @@ func TestARestartLosesNoRow(t *testing.T) {
 }
 
 func TestALastingErrorIsNotTriedAgain(t *testing.T) {
+	t.Parallel()
 	server := pgtest.New(t, "fsync=off")
 	expect := func(url, want string) {
 		t.Helper()

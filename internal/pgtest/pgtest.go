@@ -7,7 +7,6 @@ package pgtest
 import (
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,13 +15,15 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/stride-go/stride/internal/testport"
 )
 
 // programs matches the server of each installed major version.
 var programs = "/usr/lib/postgresql/*/bin/postgres"
 
-// patience bounds a start or a stop, on however loaded a machine.
-const patience = time.Minute
+// longestWait bounds a start or a stop, on however loaded a machine.
+const longestWait = time.Minute
 
 // A Server is a PostgreSQL cluster in a temporary directory, listening on a free
 // loopback port. Its methods fail the test if they go wrong, so call them from
@@ -36,7 +37,6 @@ type Server struct {
 
 	process *os.Process   // nil while stopped
 	exited  chan struct{} // closed once process has been reaped
-	paused  bool
 }
 
 // New starts a server with settings such as "max_connections=20", and removes it
@@ -52,7 +52,7 @@ func New(tb testing.TB, settings ...string) *Server {
 		}
 		tb.Skip(missing)
 	}
-	s := &Server{tb: tb, bin: filepath.Dir(found[len(found)-1]), settings: settings}
+	s := &Server{tb: tb, bin: filepath.Dir(found[len(found)-1]), port: testport.Reserve(tb), settings: settings}
 
 	// The parent of tb.TempDir is closed to the user that root runs the server as.
 	var err error
@@ -66,11 +66,6 @@ func New(tb testing.TB, settings ...string) *Server {
 	if out, err := initdb.CombinedOutput(); err != nil {
 		tb.Fatalf("pgtest: initdb: %v\n%s", err, out)
 	}
-	ln, err := net.Listen("tcp", "127.0.0.1:0")
-	s.check(err)
-	s.port = ln.Addr().(*net.TCPAddr).Port
-	s.check(ln.Close())
-
 	tb.Cleanup(s.Stop)
 	s.Start()
 	return s
@@ -105,7 +100,7 @@ func (s *Server) Start() {
 		close(exited)
 	}()
 
-	for deadline := time.Now().Add(patience); !s.ready(); {
+	for deadline := time.Now().Add(longestWait); !s.ready(); {
 		select {
 		case <-exited:
 			s.process = nil
@@ -125,12 +120,11 @@ func (s *Server) Stop() {
 	if s.process == nil {
 		return
 	}
-	s.Resume()
 	s.check(s.process.Signal(os.Interrupt)) // PostgreSQL's fast shutdown
 	select {
 	case <-s.exited:
 		s.process = nil
-	case <-time.After(patience):
+	case <-time.After(longestWait):
 		s.check(errors.Join(errors.New("the server did not stop"), s.process.Kill()))
 	}
 }
@@ -140,26 +134,6 @@ func (s *Server) Restart() {
 	s.tb.Helper()
 	s.Stop()
 	s.Start()
-}
-
-// Pause freezes all of the server's processes. Connections stay open, and
-// nothing is answered until Resume.
-func (s *Server) Pause() {
-	s.tb.Helper()
-	if s.process == nil {
-		s.tb.Fatal("pgtest: Pause of a stopped server")
-	}
-	s.paused = true
-	s.check(freeze(s.process))
-}
-
-// Resume undoes Pause.
-func (s *Server) Resume() {
-	s.tb.Helper()
-	if s.paused {
-		s.paused = false
-		s.check(thaw(s.process))
-	}
 }
 
 // ready reads the status line of the server's lock file, as pg_ctl does. Unlike a

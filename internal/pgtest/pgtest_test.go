@@ -1,7 +1,6 @@
 package pgtest
 
 import (
-	"bufio"
 	"fmt"
 	"os"
 	"os/exec"
@@ -9,7 +8,6 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-	"time"
 )
 
 func (s *Server) psql(args ...string) *exec.Cmd {
@@ -40,41 +38,6 @@ func TestServerKeepsItsDataAndSettingsUntilTheTestEnds(t *testing.T) {
 	if s.psql("-c", "SELECT 1").Run() == nil {
 		t.Error("a stopped server answered")
 	}
-	s.Start()
-	s.Pause() // The clean-up must cope.
-}
-
-func TestPauseHoldsAnOpenConnection(t *testing.T) {
-	s := New(t)
-	psql := s.psql()
-	in, err := psql.StdinPipe()
-	s.check(err)
-	out, err := psql.StdoutPipe()
-	s.check(err)
-	s.check(psql.Start())
-	answers := make(chan string, 2)
-	go func() {
-		defer close(answers)
-		for lines := bufio.NewScanner(out); lines.Scan(); {
-			answers <- lines.Text()
-		}
-	}()
-	fmt.Fprintln(in, "SELECT 1;")
-	<-answers
-
-	s.Pause()
-	fmt.Fprintln(in, "SELECT 2;")
-	select {
-	case answer := <-answers:
-		t.Fatalf("a paused server answered %q", answer)
-	case <-time.After(200 * time.Millisecond):
-	}
-	s.Resume()
-	if answer := <-answers; answer != "2" {
-		t.Errorf("after Resume the answer is %q, want 2", answer)
-	}
-	s.check(in.Close())
-	s.check(psql.Wait())
 }
 
 // An ending records how New ended a test.

@@ -5,7 +5,6 @@ package nginx
 import (
 	"bytes"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/stride-go/stride/internal/testport"
 )
 
 // binary is not on a plain user's PATH.
@@ -56,11 +57,8 @@ type Server struct {
 //	server { listen $ADDR; location / { return 200 "ok"; } }
 func Start(tb testing.TB, conf string) *Server {
 	tb.Helper()
-	s := &Server{tb: tb, Dir: tb.TempDir()}
-	ln, err := net.Listen("tcp", "127.0.0.1:0")
-	s.check(err)
-	s.Addr, s.URL = ln.Addr().String(), "http://"+ln.Addr().String()
-	s.check(ln.Close())
+	addr := fmt.Sprint("127.0.0.1:", testport.Reserve(tb))
+	s := &Server{Addr: addr, URL: "http://" + addr, tb: tb, Dir: tb.TempDir()}
 	conf = fmt.Sprintf(frame, strings.ReplaceAll(conf, "$ADDR", s.Addr))
 	s.check(os.WriteFile(filepath.Join(s.Dir, "nginx.conf"), []byte(conf), 0o600))
 	tb.Cleanup(s.Stop)
