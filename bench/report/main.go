@@ -23,7 +23,7 @@ import (
 	"time"
 )
 
-var suites = []suite{calls, jobs, fanout, outages, pool, par, servers, steady, command, recycle, items}
+var suites = []suite{calls, jobs, fanout, outages, pool, par, servers, steady, command, recycle, items, nats}
 
 func main() {
 	log.SetFlags(0)
@@ -50,7 +50,8 @@ func main() {
 		if !*renderOnly {
 			err = s.measure(*rounds)
 		}
-		if err = errors.Join(err, s.render()); err != nil {
+		err = errors.Join(err, s.render())
+		if err != nil {
 			log.Printf("%s: %v", s.name, err)
 			failed = append(failed, s.name)
 		}

@@ -20,7 +20,7 @@ const longestRun = 3 * time.Minute
 // A suite is a set of measurements, and the tables and charts made from them.
 type suite struct {
 	name   string
-	pkg    string // its folder in bench
+	pkg    string // its folder, from bench
 	runs   []run
 	tables map[string]table // by marker: SUITE/KEY
 	charts map[string]chart // by file: docs/charts/KEY.svg

@@ -84,3 +84,12 @@ var outages = suite{
 		},
 	}},
 }
+
+var nats = suite{
+	name: "nats", pkg: "../contrib/stridenats",
+	runs: []run{bench(3, "1x", "Shared")},
+	tables: map[string]table{"shared": {
+		[]column{{name: "Messages a second", unit: "messages/s"}, {name: "Calls at once, from all three", unit: "in-flight"}, {name: "Calls refused", unit: "refused-%"}},
+		[]row{{name: "The service is %s beyond 16 calls", each: "/downstream"}},
+	}},
+}

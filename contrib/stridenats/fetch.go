@@ -36,10 +36,17 @@ const (
 
 var errNoAnswer = errors.New("no answer from the server")
 
-// fetchAll passes messages to take until ctx is done or the consumer is out of reach for good.
-func (r *run) fetchAll(ctx context.Context, take func(jetstream.Msg)) error {
+// fetchAll passes messages to start until ctx is done or the consumer is out of reach for good.
+func (r *run) fetchAll(ctx context.Context, start func(*delivery)) error {
 	var last time.Time // when a request last ended
 	for ctx.Err() == nil {
+		if left := r.pause.left(); left > 0 {
+			sleep(ctx, left, nil)
+			continue
+		}
+		for _, d := range r.held.takeAside() {
+			start(d)
+		}
 		all, waiting := r.held.counts()
 		n := wanted(r.Limiter.Stats(), all, waiting)
 		if n == 0 && waiting < mostAhead && !r.held.anyUntried() {
@@ -60,7 +67,7 @@ func (r *run) fetchAll(ctx context.Context, take func(jetstream.Msg)) error {
 			}
 			n = 1
 		}
-		err := r.fetch(n, take)
+		err := r.fetch(n, start)
 		last = time.Now()
 		// A worker that has lost a priority group's pin stands by with its next request.
 		if err == nil || errors.Is(err, jetstream.ErrPinIDMismatch) {
@@ -89,16 +96,17 @@ func (r *run) fetchAll(ctx context.Context, take func(jetstream.Msg)) error {
 // only while something waits.
 func wanted(s stride.Stats, held, waiting int) int {
 	ahead := max(1, int(min(s.Throughput*soon.Seconds(), mostAhead)))
-	free := max(s.Limit-s.Running, 0)                                   // Others may share the limiter.
-	n := min(free+ahead-waiting, max(s.Limit, held-waiting)+ahead-held) // The limit may have fallen under those that run.
-	if 2*n < ahead {                                                    // Not worth a request yet.
-		return 0
+	free := max(s.Limit-s.Running, 0)    // Others may share the limiter.
+	places := max(s.Limit, held-waiting) // The limit may have fallen under those that run.
+	n := min(free+ahead-waiting, places+ahead-held)
+	if 2*n < ahead {
+		return 0 // It is not worth a request yet.
 	}
 	return n
 }
 
 // fetch makes one request, and passes on each message as it arrives.
-func (r *run) fetch(n int, take func(jetstream.Msg)) error {
+func (r *run) fetch(n int, start func(*delivery)) error {
 	config, wait := r.config.Load(), fetchWait
 	if most := config.MaxRequestExpires; most > 0 {
 		wait = min(wait, most)
@@ -110,7 +118,7 @@ func (r *run) fetch(n int, take func(jetstream.Msg)) error {
 	if groups := config.PriorityGroups; len(groups) > 0 {
 		opts = append(opts, jetstream.FetchPriorityGroup(groups[0]))
 	}
-	start := time.Now()
+	asked := time.Now()
 	batch, err := r.consumer.Fetch(n, opts...)
 	if err != nil {
 		return err
@@ -118,9 +126,12 @@ func (r *run) fetch(n int, take func(jetstream.Msg)) error {
 	empty := true
 	for msg := range batch.Messages() {
 		empty = false
-		take(msg)
+		r.fetched.Store(true)
+		if d := r.held.add(msg); d != nil {
+			start(d)
+		}
 	}
-	if batch.Error() == nil && empty && time.Since(start) > wait+lateness {
+	if batch.Error() == nil && empty && time.Since(asked) > wait+lateness {
 		return errNoAnswer
 	}
 	return batch.Error()

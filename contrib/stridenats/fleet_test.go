@@ -3,6 +3,7 @@ package stridenats
 import (
 	"context"
 	"errors"
+	"flag"
 	"io"
 	"log"
 	"net"
@@ -24,6 +25,10 @@ const asWorker = "STRIDENATS_AS_WORKER"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asWorker) == "" {
+		// These tests mostly wait, so more may run at once than there are processors.
+		if err := flag.Set("test.parallel", "16"); err != nil {
+			log.Fatal(err)
+		}
 		m.Run()
 	} else if err := workerProcess(os.Args[1], os.Args[2]); err != nil {
 		log.Fatal(err)
@@ -137,7 +142,7 @@ func startFleet(t testing.TB, q *queue, d *Downstream) (fleet []process) {
 	defer ln.Close()
 	check(t, ln.(*net.TCPListener).SetDeadline(time.Now().Add(time.Minute)))
 	for range 3 {
-		cmd := exec.CommandContext(t.Context(), os.Args[0], q.url(), ln.Addr().String())
+		cmd := exec.CommandContext(t.Context(), os.Args[0], q.url, ln.Addr().String())
 		// The race detector would otherwise sleep for a second at exit.
 		cmd.Env = append(cmd.Environ(), asWorker+"=1", "GORACE=atexit_sleep_ms=0")
 		cmd.Stderr, cmd.SysProcAttr = t.Output(), childAttr
@@ -221,7 +226,8 @@ func TestProcessesTogetherBackOffFromRefusals(t *testing.T) {
 	t.Parallel()
 	d, _ := share(t, 3000, jetstream.ConsumerConfig{}, true)
 	_, refused := d.settled()
-	if t.Logf("%.0f%% of the calls were refused", 100*refused); refused > 0.4 {
+	t.Logf("%.0f%% of the calls were refused", 100*refused)
+	if refused > 0.4 {
 		t.Error("that is too many")
 	}
 }
@@ -249,7 +255,7 @@ func BenchmarkShared(b *testing.B) {
 				inFlight, refused := d.settled()
 				b.ReportMetric(n/took.Seconds(), "messages/s")
 				b.ReportMetric(inFlight, "in-flight")
-				b.ReportMetric(100*refused, "%refused")
+				b.ReportMetric(100*refused, "refused-%")
 			}
 		})
 	}

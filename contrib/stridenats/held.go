@@ -1,6 +1,8 @@
 package stridenats
 
 import (
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,6 +18,10 @@ type delivery struct {
 	running bool         // its handler is; under held.mu
 	tried   bool         // its handler has been; under held.mu
 	old     bool         // extend has seen it before; under held.mu
+
+	// These belong to whoever runs or gives up on the message, which is one goroutine at a time.
+	refusals int
+	failed   bool // its last try did, other than by a refusal that may be repeated
 }
 
 // A messageID has a time, since a stream that is made anew repeats its sequence numbers.
@@ -30,6 +36,7 @@ type held struct {
 
 	mu      sync.Mutex
 	all     map[*delivery]struct{}
+	aside   []*delivery // those of all that stride gave up on during a pause
 	running int
 }
 
@@ -131,12 +138,26 @@ func (h *held) extend() {
 	}
 }
 
-// handBack lets other workers have the remaining messages at once.
-func (h *held) handBack() {
+func (h *held) removeAll() []*delivery {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for d := range h.all {
-		_ = d.msg.Nak() // Failing that, they come again at their deadline.
-	}
+	all := slices.Collect(maps.Keys(h.all))
 	clear(h.all)
+	return all
+}
+
+// setAside keeps d, and its deadline, until takeAside returns it.
+func (h *held) setAside(d *delivery) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.aside = append(h.aside, d)
+	h.notify()
+}
+
+func (h *held) takeAside() []*delivery {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	aside := h.aside
+	h.aside = nil
+	return aside
 }

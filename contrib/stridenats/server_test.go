@@ -2,12 +2,10 @@ package stridenats
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"math"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -16,6 +14,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/stride-go/stride/internal/testport"
 )
 
 // childAttr keeps a child from outliving a killed test, where the system can.
@@ -42,8 +42,7 @@ func eventually(t testing.TB, what string, cond func() bool) {
 // and its consumer "workers".
 type queue struct {
 	t             testing.TB
-	program, dir  string
-	port          string
+	dir, url      string
 	server        *exec.Cmd
 	js            jetstream.JetStream
 	nextMessageID int
@@ -64,33 +63,38 @@ func findServer(t testing.TB) string {
 	return ""
 }
 
+func reserveURL(t testing.TB) string { return fmt.Sprint("nats://127.0.0.1:", testport.Reserve(t)) }
+
+// startServer returns once the server takes clients at url.
+func startServer(t testing.TB, url, dir string, args ...string) *exec.Cmd {
+	port := url[strings.LastIndex(url, ":")+1:]
+	server := exec.Command(findServer(t), append(args, "-js", "-a", "127.0.0.1", "-p", port, "-sd", dir)...)
+	server.SysProcAttr = childAttr
+	check(t, server.Start())
+	eventually(t, "the server listens", func() bool {
+		conn, err := nats.Connect(url)
+		if err == nil {
+			conn.Close()
+		}
+		return err == nil
+	})
+	return server
+}
+
+var jobs = jetstream.StreamConfig{Name: "JOBS", Subjects: []string{"jobs"}, Retention: jetstream.WorkQueuePolicy}
+
 func newQueue(t testing.TB, config jetstream.ConsumerConfig) *queue {
-	q := &queue{t: t, program: findServer(t), dir: t.TempDir(), port: "-1"}
+	q := &queue{t: t, dir: t.TempDir(), url: reserveURL(t)}
 	q.start()
 	t.Cleanup(q.stop)
 	q.js = q.connect()
-	_, err := q.js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "JOBS", Subjects: []string{"jobs"}, Retention: jetstream.WorkQueuePolicy})
+	_, err := q.js.CreateStream(t.Context(), jobs)
 	check(t, err)
 	q.update(config)
 	return q
 }
 
-func (q *queue) url() string { return "nats://127.0.0.1:" + q.port }
-
-// start lets the server choose its first port. One that was found free beforehand
-// might be taken by another test's server, which would then answer in its place.
-func (q *queue) start() {
-	ports := q.t.TempDir()
-	q.server = exec.Command(q.program, "-js", "-a", "127.0.0.1", "-p", q.port, "-sd", q.dir, "--ports_file_dir", ports)
-	q.server.SysProcAttr = childAttr
-	check(q.t, q.server.Start())
-	var listens struct{ NATS []string }
-	eventually(q.t, "the server listens", func() bool {
-		text, _ := os.ReadFile(filepath.Join(ports, fmt.Sprintf("%s_%d.ports", filepath.Base(q.program), q.server.Process.Pid)))
-		return json.Unmarshal(text, &listens) == nil
-	})
-	q.port = strings.TrimPrefix(listens.NATS[0], "nats://127.0.0.1:")
-}
+func (q *queue) start() { q.server = startServer(q.t, q.url, q.dir) }
 
 func (q *queue) stop() {
 	if q.server.Process.Signal(os.Interrupt) != nil {
@@ -108,7 +112,7 @@ func dial(url string) (jetstream.JetStream, error) {
 }
 
 func (q *queue) connect() jetstream.JetStream {
-	js, err := dial(q.url())
+	js, err := dial(q.url)
 	check(q.t, err)
 	q.t.Cleanup(js.Conn().Close)
 	return js
@@ -209,5 +213,5 @@ func (r *running) ended() bool {
 func QueueOfOne(t testing.TB) string {
 	q := newQueue(t, jetstream.ConsumerConfig{})
 	q.publish(1)
-	return q.url()
+	return q.url
 }

@@ -29,10 +29,12 @@ func TestBackOffDoesNotChangeTheRetryDelay(t *testing.T) {
 				Limiter:    fixed(1),
 				RetryDelay: func(int) time.Duration { return delay },
 				Handler: func(context.Context, jetstream.Msg) error {
-					if calls++; time.Since(failed) < delay {
+					calls++
+					if time.Since(failed) < delay {
 						t.Errorf("delivery %d came after %v", calls, time.Since(failed))
 					}
-					if failed = time.Now(); calls <= 5 {
+					failed = time.Now()
+					if calls <= 5 {
 						return errBroken
 					}
 					return nil
@@ -62,7 +64,8 @@ func TestAHandlersOwnNakStands(t *testing.T) {
 	eventually(t, "the second delivery is handled", func() bool { return calls.Load() >= 2 })
 	time.Sleep(300 * time.Millisecond)
 	close(l.open)
-	if check(t, r.stop()); calls.Load() != 2 {
+	check(t, r.stop())
+	if calls.Load() != 2 {
 		t.Errorf("%d calls", calls.Load())
 	}
 }
@@ -125,7 +128,8 @@ func TestPriorityGroups(t *testing.T) {
 			q := newQueue(t, jetstream.ConsumerConfig{})
 			var major, minor int
 			_, err := fmt.Sscanf(q.js.Conn().ConnectedServerVersion(), "%d.%d", &major, &minor)
-			if check(t, err); major == 2 && minor < c.minor {
+			check(t, err)
+			if major == 2 && minor < c.minor {
 				t.Skipf("this needs nats-server 2.%d", c.minor)
 			}
 			q.update(jetstream.ConsumerConfig{PriorityPolicy: c.policy, PriorityGroups: []string{"group"}})

@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/internal/retry"
 )
 
 // A Failure is the error that [Worker.OnError] gets when the handler fails on a message.
@@ -34,7 +35,13 @@ func (f *Failure) Unwrap() error { return f.Err }
 func (r *run) try(ctx context.Context, d *delivery) error {
 	r.held.setRunning(d, true)
 	defer r.held.setRunning(d, false)
+	d.failed = true // It stays so after a panic.
 	if err := r.Handler(ctx, d.msg); err != nil {
+		if wait, refused := retry.Find(err); refused {
+			r.pause.extend(wait)
+			d.refusals++
+			d.failed = d.refusals >= mostRefusals
+		}
 		return err
 	}
 	r.refused.Store(0)
@@ -43,13 +50,25 @@ func (r *run) try(ctx context.Context, d *delivery) error {
 	return nil
 }
 
-// fail gives a message back, with a delay. The server keeps to MaxDeliver. Term
+// giveUp takes a message that stride will not try again. If that is only because of a
+// pause, the message is set aside: to hand it back would use up a delivery.
+func (r *run) giveUp(e *stride.ItemError) {
+	d, wait := e.Item.(*delivery), max(askedWait(e.Err), r.pause.left())
+	if d.failed || wait == 0 {
+		r.fail(d, e.Err, wait)
+		return
+	}
+	r.pause.extend(deadPause) // If another user of the limiter caused the pause, its end is unknown.
+	r.held.setAside(d)
+}
+
+// fail hands a message back for at least wait. The server keeps to MaxDeliver. Term
 // is not sent on the last delivery, since a work queue would delete the message.
-func (r *run) fail(e *stride.ItemError) {
-	d, config := e.Item.(*delivery), r.config.Load()
-	f := &Failure{Msg: d.msg, Delivery: int(d.number.Load()), Err: e.Err}
+func (r *run) fail(d *delivery, err error, wait time.Duration) {
+	config := r.config.Load()
+	f := &Failure{Msg: d.msg, Delivery: int(d.number.Load()), Err: err}
 	f.Last = config.MaxDeliver > 0 && f.Delivery >= config.MaxDeliver
-	if errors.Is(e.Err, stride.ErrOverloaded) {
+	if errors.Is(err, stride.ErrOverloaded) {
 		r.refused.Add(1)
 	} else {
 		r.refused.Store(0)
@@ -57,10 +76,18 @@ func (r *run) fail(e *stride.ItemError) {
 	r.report(f) // first, so that OnError can still answer for the message itself
 	var delay time.Duration
 	if !f.Last {
-		delay = r.RetryDelay(f.Delivery)
+		delay = max(r.RetryDelay(f.Delivery), wait)
 	}
 	r.held.remove(d)
 	r.checkAnswer(r.nak(d.msg, delay, backOffExcess(config, f.Delivery)))
+}
+
+// handBack lets other workers have the remaining messages, at once or when the pause is over.
+func (r *run) handBack() {
+	for _, d := range r.held.removeAll() {
+		excess := backOffExcess(r.config.Load(), int(d.number.Load()))
+		_ = r.nak(d.msg, r.pause.left(), excess) // Failing that, it comes again at its deadline.
+	}
 }
 
 // backOffExcess is what the server adds to the delay of a negative acknowledgement.

@@ -54,7 +54,8 @@ type Worker struct {
 	//
 	// Return [stride.Overloaded] if a service that the handler calls is busy. The worker then
 	// slows down and runs the handler again, as [stride.Consume] would. The message stays in
-	// this process meanwhile, so this does not count towards MaxDeliver.
+	// this process meanwhile, so this does not count towards MaxDeliver. During a retryAfter the
+	// worker keeps its messages, and runs and fetches none.
 	Handler func(ctx context.Context, msg jetstream.Msg) error
 
 	// Limiter limits how many handlers run at once. If it is nil, each call of Run
@@ -64,12 +65,14 @@ type Worker struct {
 	// RetryDelay returns how long the server should wait before it delivers a failed message
 	// again. delivery is 1 after the first delivery. If RetryDelay is nil, the delay starts at
 	// about a second and doubles up to about a minute. The consumer's BackOff is not added to it.
+	// A longer retryAfter of [stride.Overloaded] replaces it.
 	RetryDelay func(delivery int) time.Duration
 
 	// Patience is how long the worker keeps its messages while Handler returns
 	// [stride.Overloaded] for all of them. Zero means two minutes, or a few seconds if no
 	// message has succeeded yet. After that time, and until the next success, Overloaded counts
-	// as an ordinary failure, and the worker slows to one message a second. See [stride.Patience].
+	// as an ordinary failure, and the worker slows to one message a second. A refusal with a retryAfter
+	// fails a message only if it is the message's ninth. See [stride.Patience].
 	Patience time.Duration
 
 	// DrainTimeout is how long the messages already fetched have to finish once Run's
@@ -167,6 +170,7 @@ type run struct {
 	fetched   atomic.Bool  // a message has come since followSettings last looked
 	refused   atomic.Int64 // messages in a row that have failed with a refusal
 	held      *held
+	pause     pause
 	reporting sync.Mutex // held during OnError
 }
 
@@ -200,19 +204,14 @@ func (r *run) consume(ctx context.Context) error {
 	source := func(stopped context.Context, yield func(*delivery) bool) error {
 		defer endIntake()
 		defer context.AfterFunc(stopped, endIntake)()
-		fetchErr = r.fetchAll(intake, func(msg jetstream.Msg) {
-			r.fetched.Store(true)
-			if d := r.held.add(msg); d != nil {
-				yield(d)
-			}
-		})
+		fetchErr = r.fetchAll(intake, func(d *delivery) { yield(d) })
 		return nil
 	}
 	// The source bounds what it fetches, and must not block with messages unread:
 	// hence no Buffer. Failures have gone to OnError, and what is undone is still held.
-	defer r.held.handBack()
+	defer r.handBack()
 	_ = stride.Consume(work, source, r.try, stride.WithLimiter(r.Limiter), stride.Buffer(math.MaxInt),
-		stride.Patience(r.Patience), stride.KeepGoing(), stride.Recover(), stride.OnError(r.fail))
+		stride.Patience(r.Patience), stride.KeepGoing(), stride.Recover(), stride.OnError(r.giveUp))
 	if count, _ := r.held.counts(); count > 0 {
 		return errors.Join(fetchErr, ErrDrainTimeout)
 	}

@@ -52,7 +52,8 @@ func TestEachMessageIsHandledOnceWithinTheConsumersLimits(t *testing.T) {
 	r := q.run(context.WithValue(t.Context(), key{}, "trace"), Worker{
 		Limiter: fixed(8),
 		Handler: func(ctx context.Context, _ jetstream.Msg) error {
-			if calls.Add(1); ctx.Value(key{}) != "trace" {
+			calls.Add(1)
+			if ctx.Value(key{}) != "trace" {
 				t.Error("the handler's context lacks the caller's value")
 			}
 			return nil
@@ -154,7 +155,8 @@ func TestAFailingMessageIsDelayedAndStopsAtTheDeliveryLimit(t *testing.T) {
 			if string(msg.Data()) != "0" {
 				return nil
 			}
-			if times = append(times, time.Now()); len(times) == 2 {
+			times = append(times, time.Now())
+			if len(times) == 2 {
 				panic(errBroken)
 			}
 			return errBroken
@@ -250,7 +252,8 @@ func TestRunEndsWhenTheQueueIsOutOfReachForGood(t *testing.T) {
 			eventually(t, "all are fetched", func() bool { return q.deliveries() == c.messages })
 			check(t, c.cut(q, js.Conn()))
 			close(l.open)
-			if eventually(t, "Run returns", r.ended); !errors.Is(r.err, c.want) {
+			eventually(t, "Run returns", r.ended)
+			if !errors.Is(r.err, c.want) {
 				t.Errorf("Run returned %v, want %v", r.err, c.want)
 			}
 		})
