@@ -21,7 +21,8 @@ func TestRecoversFromRunningOutOfDescriptors(t *testing.T) {
 	is(t, "Setrlimit", syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Max: usual.Max}), nil)
 	var reported []error
 	s := &serve.Server{Handler: echo, OnError: func(err error) {
-		if reported = append(reported, err); len(reported) == 3 {
+		reported = append(reported, err)
+		if len(reported) == 3 {
 			is(t, "Setrlimit", syscall.Setrlimit(syscall.RLIMIT_NOFILE, &usual), nil)
 		}
 	}}

@@ -41,7 +41,8 @@ func failsafe(ctx context.Context, t task) {
 		if err != nil {
 			return err
 		}
-		if err = t(); err != nil {
+		err = t()
+		if err != nil {
 			permit.Drop()
 		} else {
 			permit.Record()

@@ -75,7 +75,8 @@ func TestBothSidesDoTheSameJob(t *testing.T) {
 						time.Sleep(100 * time.Microsecond) // so that tasks overlap
 						mu.Lock()
 						defer mu.Unlock()
-						if seen = append(seen, item); item == failing {
+						seen = append(seen, item)
+						if item == failing {
 							return broken
 						}
 						return nil
@@ -89,7 +90,8 @@ func TestBothSidesDoTheSameJob(t *testing.T) {
 					}
 					mu.Lock()
 					defer mu.Unlock()
-					if slices.Sort(seen); (failing == "" || pair.goesOn) && !slices.Equal(seen, items) {
+					slices.Sort(seen)
+					if (failing == "" || pair.goesOn) && !slices.Equal(seen, items) {
 						t.Errorf("%d tasks ran, for %d items", len(seen), len(items))
 					}
 				})

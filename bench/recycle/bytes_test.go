@@ -11,8 +11,6 @@ import (
 	"github.com/valyala/bytebufferpool"
 )
 
-var sink []byte
-
 // The operation is to come by a small object, in a program that has nothing else to collect.
 func BenchmarkSmall(b *testing.B) {
 	type pair [2]int64

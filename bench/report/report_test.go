@@ -157,7 +157,8 @@ func TestPagesAndSuitesAgree(t *testing.T) {
 	}
 	slices.Sort(marked)
 	slices.Sort(defined)
-	if marked = slices.Compact(marked); !slices.Equal(marked, defined) {
+	marked = slices.Compact(marked)
+	if !slices.Equal(marked, defined) {
 		t.Errorf("the pages have\n%s\nand the suites\n%s", marked, defined)
 	}
 }

@@ -20,7 +20,7 @@ const (
 	backendTime = 10 * time.Millisecond
 	// The service gets fanOutRequests, at a rate that makes backendRate calls a second, which two cores
 	// take with room to spare, but at no more than mostFanOutRate.
-	fanOutRequests, backendRate, mostFanOutRate = 150, 6000, 200
+	fanOutRequests, backendRate, mostFanOutRate = 150, 4000, 200
 	// firstExtraFile is the descriptor of a child's first file after the standard three.
 	firstExtraFile = 3
 )
@@ -91,6 +91,9 @@ func BenchmarkFanOut(b *testing.B) {
 				service := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 					if err := c.ask(r.Context(), urls, fetch); err != nil {
 						http.Error(w, err.Error(), http.StatusBadGateway)
+						if r.Context().Err() == nil { // It would count as a quick answer.
+							b.Error(err)
+						}
 					}
 				})
 				rate := min(backendRate/n, mostFanOutRate)
@@ -98,9 +101,6 @@ func BenchmarkFanOut(b *testing.B) {
 					Addr: serveHTTP(b, service), Rate: rate, For: fanOutRequests * time.Second / time.Duration(rate),
 					WarmRate: rate, WarmDuration: time.Second / 2,
 				}.start(b)()
-				if t.OK == 0 {
-					b.Fatalf("none of %d requests was answered", t.Sent)
-				}
 				b.ReportMetric(float64(t.Median), "median-ns")
 				b.ReportMetric(float64(t.P99), "p99-ns")
 				b.ReportMetric(float64(t.Sent-t.OK), "lost")

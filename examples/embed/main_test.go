@@ -57,7 +57,8 @@ func TestATryThatHangsIsRepeated(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		api, tries := &server{minute: time.Minute}, 0
 		client := &http.Client{Transport: direct{http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if tries++; tries == 1 {
+			tries++
+			if tries == 1 {
 				<-r.Context().Done()
 			}
 			api.ServeHTTP(w, r)
