@@ -7,10 +7,12 @@ import (
 )
 
 // Sort sorts s in the order of [slices.Sort]: ascending, with NaNs first.
-// It sorts by radix, so it is much faster than [SortFunc]. To sort records by a
-// field, use [SortBy].
+// It calls no comparison, so it is much faster than [SortFunc]. To sort records by
+// a field, use [SortBy].
 //
-// It may allocate one copy of s, and a little more. For strings that is up to
+// With AVX2 or AVX-512, numbers of 32 and 64 bits are sorted in place, unless they
+// are nearly in order: then up to a quarter of them may be copied. Otherwise Sort
+// may allocate one copy of s, and a little more. For strings that is up to
 // 3 MiB for each processor, and a second copy of those that begin like many others.
 // A string's bytes are never copied. That memory is kept for a while, as SortBy's is.
 func Sort[S ~[]E, E cmp.Ordered](s S) { sorts.Sort(s) }

@@ -41,7 +41,8 @@ func (p *Pool[T]) age(now time.Duration) bool {
 	}
 	p.demand.room = 0
 	p.depot.expire(now)
-	if p.watched = p.reserved+p.depot.len() > 0; !p.watched {
+	p.watched = p.reserved+p.depot.len() > 0
+	if !p.watched {
 		p.caches.Store(nil)
 		p.depot = depot[T]{}
 	}

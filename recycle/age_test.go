@@ -33,7 +33,8 @@ func fill(p *Pool[*object], n int) (alive func() int) {
 func collectUntil(t *testing.T, what string, done func() bool) {
 	t.Helper()
 	for range 10_000 {
-		if runtime.GC(); done() {
+		runtime.GC()
+		if done() {
 			return
 		}
 		time.Sleep(time.Millisecond)
@@ -103,10 +104,12 @@ func TestAnIdleProcessorsObjectsAreSharedAndThenExpire(t *testing.T) {
 	p.setRoom(maxRoom)
 	alive := fill(p, 10)
 	start := clock()
-	if p.age(start); p.depot.len() != 0 {
+	p.age(start)
+	if p.depot.len() != 0 {
 		t.Fatal("a cache was drained while its processor could be using it")
 	}
-	if p.age(start + lifetime - 1); p.depot.len() != 10 {
+	p.age(start + lifetime - 1)
+	if p.depot.len() != 10 {
 		t.Fatalf("the depot has %d objects, want 10", p.depot.len())
 	}
 	if p.age(start + lifetime) {
@@ -155,7 +158,8 @@ func TestABubblesClockNeitherExpiresNorPreservesObjects(t *testing.T) {
 			fill(p, 10)
 		})
 		now := clock()
-		if p.age(now); len(p.held()) != 10 {
+		p.age(now)
+		if len(p.held()) != 10 {
 			t.Errorf("after %v: fresh objects were let go", sleep)
 		}
 		if p.age(now + lifetime) {
@@ -174,7 +178,8 @@ func TestAClosedCacheIsUsedOnlyUnderTheLock(t *testing.T) {
 		p.setRoom(maxRoom)
 		fill(p, 10)
 		p.age(clock())
-		if call(p); p.depot.len() != want {
+		call(p)
+		if p.depot.len() != want {
 			t.Errorf("the depot has %d objects, want all %d", p.depot.len(), want)
 		}
 	}

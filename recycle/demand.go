@@ -34,7 +34,8 @@ func (d *demand) visit(now time.Duration) {
 	if d.visits == 0 {
 		d.start = now
 	}
-	if d.visits++; d.visits < busyVisits {
+	d.visits++
+	if d.visits < busyVisits {
 		return
 	}
 	d.visits = 0

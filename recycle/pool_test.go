@@ -110,7 +110,8 @@ func TestNewAndKeepMayUseThePoolAndPanic(t *testing.T) {
 	wantPanic(t, "divide by zero", func() { p.Put(0) })
 	p.Clear()
 	p.setRoom(0)
-	if p.Put(1); p.Get() != 1 {
+	p.Put(1)
+	if p.Get() != 1 {
 		t.Error("the pool is of no use after a panic")
 	}
 }

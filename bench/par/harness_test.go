@@ -1,15 +1,10 @@
 // Package par_test sets package par beside a plain loop, a split by hand, conc,
-// package slices and, if cargo is installed, Rust's Rayon.
+// package slices, Rust's Rayon if cargo is installed, and NumPy if python3 is.
 package par_test
 
 import (
-	"flag"
 	"fmt"
-	"os"
-	"os/exec"
 	"runtime"
-	"strconv"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -37,7 +32,7 @@ func generate[E any](n int, at func(i int) E) []E {
 func keys(n int) []int64 { return generate(n, func(i int) int64 { return mix(int64(i)) }) }
 
 // A contestant is one way to do a case's work. Each is measured alike, here and
-// in ./rayon: it warms up, runs for -benchtime, and reports its mean time for a call.
+// in ./rayon and ./numpy: it warms up, runs for -benchtime, and reports its mean time for a call.
 type contestant struct {
 	name string
 	run  func(*testing.B)
@@ -95,44 +90,6 @@ func byHand(n int, body func(part, lo, hi int)) {
 		wg.Go(func() { body(p, p*n/parts, (p+1)*n/parts) })
 	}
 	wg.Wait()
-}
-
-var buildRayon = sync.OnceValue(func() error {
-	cmd := exec.Command("cargo", "build", "--release", "--locked", "--quiet", "--target-dir=target")
-	cmd.Dir, cmd.Stderr = "rayon", os.Stderr
-	return cmd.Run()
-})
-
-// rayon reports the time that the program in ./rayon measures for the same work,
-// on as many threads.
-func rayon(work string, n int) contestant {
-	return contestant{"rayon", func(b *testing.B) {
-		if _, err := exec.LookPath("cargo"); err != nil {
-			b.Skip(err)
-		}
-		if err := buildRayon(); err != nil {
-			b.Fatal("cargo build: ", err)
-		}
-		// The program runs for all of -benchtime, so b.Loop starts it only once. If
-		// -benchtime is a count, the length is 0, and each start times one batch.
-		length, _ := time.ParseDuration(flag.Lookup("test.benchtime").Value.String())
-		var total float64
-		for b.Loop() {
-			cmd := exec.Command("rayon/target/release/rayon-peer", work, strconv.Itoa(n), fmt.Sprint(warmUpTime.Nanoseconds()), fmt.Sprint(length.Nanoseconds()))
-			cmd.Env = append(cmd.Environ(), fmt.Sprint("RAYON_NUM_THREADS=", runtime.GOMAXPROCS(0)))
-			cmd.Stderr = os.Stderr
-			out, err := cmd.Output()
-			if err != nil {
-				b.Fatal(err)
-			}
-			nanos, err := strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
-			if err != nil {
-				b.Fatal(err)
-			}
-			total += nanos
-		}
-		b.ReportMetric(total/float64(b.N), "ns/op")
-	}}
 }
 
 func bySize(b *testing.B, sizes []int, run func(b *testing.B, n int)) {

@@ -42,7 +42,7 @@ func BenchmarkSum(b *testing.B) {
 				parts := slices.Collect(slices.Chunk(s, n/runtime.GOMAXPROCS(0)))
 				sink = sumLoop(iter.Map(parts, func(part *[]int64) int64 { return sumLoop(*part) }))
 			}),
-			rayon("sum", n),
+			rayon.impl("sum", n, nil),
 		)
 	})
 }
@@ -96,7 +96,7 @@ func BenchmarkMap(b *testing.B) {
 				sliceSink = out
 			}),
 			impl("conc", func() { sliceSink = iter.Map(s, func(x *int64) int64 { return mix(*x) }) }),
-			rayon("map", n),
+			rayon.impl("map", n, nil),
 		)
 		sliceSink = nil
 	})

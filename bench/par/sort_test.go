@@ -56,7 +56,7 @@ func sortByHand(s []int64) {
 func BenchmarkSort(b *testing.B) {
 	bySize(b, []int{10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000}, func(b *testing.B, n int) {
 		in := newSortInput(n, randomKey)
-		all := []contestant{in.impl("par", par.Sort), in.impl("slices", slices.Sort), rayon("sort", n)}
+		all := []contestant{in.impl("par", par.Sort), in.impl("slices", slices.Sort), rayon.impl("sort", n, nil)}
 		if runtime.GOMAXPROCS(0) > 1 {
 			all = append(all, in.impl("hand", sortByHand))
 		}
@@ -70,7 +70,7 @@ func BenchmarkSortFunc(b *testing.B) {
 		compete(b,
 			in.impl("par", func(s []int64) { par.SortFunc(s, cmp.Compare) }),
 			in.impl("slices", func(s []int64) { slices.SortFunc(s, cmp.Compare) }),
-			rayon("sortfunc", n),
+			rayon.impl("sortfunc", n, nil),
 		)
 	})
 }

@@ -61,7 +61,7 @@ func sortLarge(n int) []contestant {
 
 func BenchmarkSortBy(b *testing.B) {
 	bySize(b, rayonSizes, func(b *testing.B, n int) {
-		compete(b, append(sortRecords(n, randomKey), rayon("sortby", n))...)
+		compete(b, append(sortRecords(n, randomKey), rayon.impl("sortby", n, nil))...)
 	})
 }
 

@@ -60,7 +60,7 @@ func sortText(n int, at func(i, n int) string) []contestant {
 
 func BenchmarkSortStrings(b *testing.B) {
 	bySize(b, rayonSizes, func(b *testing.B, n int) {
-		compete(b, append(sortText(n, hex), rayon("strings", n))...)
+		compete(b, append(sortText(n, hex), rayon.impl("strings", n, nil))...)
 	})
 }
 

@@ -12,6 +12,25 @@ var parColumns = versus(
 	[2]string{"Rayon", "/impl:rayon"},
 )
 
+// numbersAgainst has a row for each type and kind of key, and a column for each length and number of cores.
+func numbersAgainst(peer string) table {
+	at := func(name, filter string) column {
+		return column{name: name, filter: filter + " /impl:par", against: filter + " /impl:" + peer}
+	}
+	return table{
+		[]column{
+			at("10,000, one core", "/n:10000"+oneCore),
+			at("A million, one core", "/n:1000000"+oneCore),
+			at("A million, two cores", "/n:1000000"+twoCores),
+			at("Ten million, two cores", "/n:10000000"+twoCores),
+		},
+		[]row{{name: "%s, %s", filter: ".name:SortNumbers", each: "/type,/keys"}},
+	}
+}
+
+// The name of a benchmark on one core does not say so.
+const oneCore, twoCores = " -/gomaxprocs:2", " /gomaxprocs:2"
+
 var par = suite{
 	name: "par", pkg: "par",
 	runs: []run{
@@ -20,6 +39,8 @@ var par = suite{
 		on("2", bench(6, "50ms", "^BenchmarkFor$/work=5ms//(par|loop)|MapUneven")),
 		on("2", bench(6, "10ms", "^BenchmarkSort(Func|Strings|By)?$/n=(100|10000|100000|[12]000000|10000000)$", "-test.skip=//hand")),
 		on("2", bench(6, "10ms", "^BenchmarkSort(Keys|Text|ByKeys)$//n=(2000|[13]00000)$")),
+		on("1", bench(6, "10ms", "^BenchmarkSortNumbers$///n=(10000|1000000)$")),
+		on("2", bench(6, "10ms", "^BenchmarkSortNumbers$///n=(1000000|10000000)$")),
 	},
 	tables: map[string]table{
 		"speed": {parColumns, []row{
@@ -32,6 +53,17 @@ var par = suite{
 			{name: "`SortBy`, 100,000 records", filter: ".name:SortBy /n:100000"},
 			{name: "`SortFunc`, a million int64", filter: ".name:SortFunc /n:1000000"},
 		}},
+		"numbers": {
+			versus([2]string{"par", "/impl:par"}, [2]string{"NumPy", "/impl:numpy"}, [2]string{"Rayon", "/impl:rayon"}),
+			[]row{
+				{name: "10,000 random int64, one core", filter: "/type:int64 /keys:random /n:10000" + oneCore},
+				{name: "A million random int64, one core", filter: "/type:int64 /keys:random /n:1000000" + oneCore},
+				{name: "A million int32 of 16 values, one core", filter: "/type:int32 /keys:few /n:1000000" + oneCore},
+				{name: "Ten million random %s, two cores", filter: "/keys:random /n:10000000" + twoCores, each: "/type"},
+			},
+		},
+		"numpy": numbersAgainst("numpy"),
+		"rayon": numbersAgainst("rayon"),
 		"loops": {parColumns, []row{
 			{name: "`%s` of %s", filter: ".name:(Map OR Sum)", each: ".name,/n"},
 			{name: "`%s` of %s, cheapest function", filter: ".name:Cheap", each: "/call,/n"},

@@ -11,16 +11,17 @@ func (t rangeTask) Run(lo, hi int, _ *atomic.Bool) int { t(lo, hi); return hi }
 func (t rangeTask) Fork(int) Task                      { return t }
 
 // Each calls body for every index in [0, n).
-func Each(n int, at Site, body func(i int)) { Run(n, indexTask(body), Balanced, at) }
+func Each(n int, at Site, body func(i int)) { Run(n, IndexTask(body), Balanced, at) }
 
 // Spread is Each for work that is known to be worth helpers.
-func Spread(n int, body func(i int)) { Run(n, indexTask(body), Heavy, 0) }
+func Spread(n int, body func(i int)) { Run(n, IndexTask(body), Heavy, 0) }
 
-type indexTask func(i int)
+// An IndexTask is a Task that is called with each index.
+type IndexTask func(i int)
 
-func (t indexTask) Fork(int) Task { return t }
+func (t IndexTask) Fork(int) Task { return t }
 
-func (t indexTask) Run(lo, hi int, yield *atomic.Bool) int {
+func (t IndexTask) Run(lo, hi int, yield *atomic.Bool) int {
 	for i := lo; i < hi; i++ {
 		t(i)
 		if yield.Load() {

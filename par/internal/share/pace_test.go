@@ -56,7 +56,8 @@ func TestHistoryFollowsTheLastCall(t *testing.T) {
 			t.Errorf("site %x has the history of %x", other, at)
 		}
 	}
-	if at.record(past, time.Microsecond, false); at.recall() != brief {
+	at.record(past, time.Microsecond, false)
+	if at.recall() != brief {
 		t.Errorf("recalled %v after a short call", at.recall())
 	}
 }
@@ -78,7 +79,8 @@ func TestAPauseDoesNotLeaveACostlyCallWithSmallChunks(t *testing.T) {
 func TestASpinEndsThoughTheClockStandsStill(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		turns := 0
-		if spin(func() bool { turns++; return turns > 1e6 }); turns > 1e6 {
+		spin(func() bool { turns++; return turns > 1e6 })
+		if turns > 1e6 {
 			t.Error("the spin did not end by itself")
 		}
 	})

@@ -10,7 +10,7 @@ const PassBlock, PassBlocks = 1 << 14, 8
 // an element. Each range but the last is PassBlock long.
 func Pass(n int, body func(lo, hi int)) {
 	count := slice.Blocks(n, PassBlock)
-	one := indexTask(func(i int) { body(i*PassBlock, i*PassBlock+min(PassBlock, n-i*PassBlock)) })
+	one := IndexTask(func(i int) { body(i*PassBlock, i*PassBlock+min(PassBlock, n-i*PassBlock)) })
 	if count < PassBlocks {
 		one.Run(0, count, &never)
 		return

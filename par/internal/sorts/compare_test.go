@@ -125,7 +125,8 @@ func FuzzSortFunc(f *testing.F) {
 		for _, so := range sorters(int(leavesLog % 7)) {
 			so.check(t, "bytes", testkit.Generate(len(raw), func(i int) int64 { return int64(raw[i]) }))
 			s := testkit.Indices(len(raw))
-			if so.sort(s, func(a, b int) int { return int(raw[(3*a+b)%len(raw)]%3) - 1 }); !isPermutation(s) {
+			so.sort(s, func(a, b int) int { return int(raw[(3*a+b)%len(raw)]%3) - 1 })
+			if !isPermutation(s) {
 				t.Fatalf("%s lost an element", so.name)
 			}
 		}

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// minRadixSort is the length from which a radix sort repays its buffers.
-	minRadixSort = 512
+	// minRepaired is the length from which a look at the trend costs little beside a sort.
+	minRepaired = 512
 	// strayShare is the largest fraction of a slice that is worth setting aside.
 	strayShare = 4
 	// directRepairs strays are moved one by one, which beats a pass over everything.
@@ -17,11 +17,12 @@ const (
 )
 
 // sortNumbers sorts s in a pass or two if it is nearly in order, either way
-// round, which is where a comparison sort would beat a radix sort. Otherwise it
-// calls general.
+// round. Otherwise it calls general, which gains nothing from order.
 func sortNumbers[E slice.Number](s []E, general func([]E)) {
-	if len(s) < minRadixSort {
-		slices.Sort(s)
+	if len(s) < minRepaired {
+		if firstFall(s) >= 0 {
+			general(s)
+		}
 		return
 	}
 	// This is trend without its calls, which a short sorted slice would notice.

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 
 	"github.com/stride-go/stride/par/internal/share"
-	"github.com/stride-go/stride/par/internal/slice"
 )
 
 // A quickSort partitions a slice in place until there are enough
@@ -66,30 +65,12 @@ func (q *quickSort[E]) split(s []E) (less, more []E) {
 }
 
 // partition moves the elements for which cmp(element, pivot) < bound to the
-// front of s, and counts them. Stripes of s are partitioned side by side, and
-// then what lies on the wrong side of the final boundary is exchanged.
-func (q *quickSort[E]) partition(s []E, pivot E, bound int) (boundary int) {
-	stripes := max(len(s)/q.leafLen, 1)
+// front of s, and counts them.
+func (q *quickSort[E]) partition(s []E, pivot E, bound int) int {
 	at := q.at.With(-bits.Len(uint(len(s))))
-	fronts := make([]int, stripes)
-	share.Each(stripes, at, func(i int) {
-		fronts[i] = partitionStripe(s[slice.Cut(len(s), i, stripes):slice.Cut(len(s), i+1, stripes)], pivot, bound, q.cmp)
+	return partitionInStripes(s, max(len(s)/q.leafLen, 1), share.Balanced, at, func(stripe []E) int {
+		return partitionStripe(stripe, pivot, bound, q.cmp)
 	})
-	for _, n := range fronts {
-		boundary += n
-	}
-	var early, late [][]E // of equal length in all
-	for i, n := range fronts {
-		lo, hi := slice.Cut(len(s), i, stripes), slice.Cut(len(s), i+1, stripes)
-		if from, to := lo+n, min(hi, boundary); from < to {
-			early = append(early, s[from:to])
-		}
-		if from, to := max(lo, boundary), lo+n; from < to {
-			late = append(late, s[from:to])
-		}
-	}
-	exchange(early, late, at.With(1))
-	return boundary
 }
 
 func partitionStripe[E any](s []E, pivot E, bound int, cmp func(a, b E) int) int {
@@ -107,26 +88,4 @@ func partitionStripe[E any](s []E, pivot E, bound int, cmp func(a, b E) int) int
 		s[i], s[j] = s[j], s[i]
 		i, j = i+1, j-1
 	}
-}
-
-// exchange swaps the elements of as with those of bs, which are as many.
-func exchange[E any](as, bs [][]E, at share.Site) {
-	var pairs [][2][]E
-	for len(as) > 0 {
-		n := min(len(as[0]), len(bs[0]))
-		pairs = append(pairs, [2][]E{as[0][:n], bs[0][:n]})
-		as[0], bs[0] = as[0][n:], bs[0][n:]
-		if len(as[0]) == 0 {
-			as = as[1:]
-		}
-		if len(bs[0]) == 0 {
-			bs = bs[1:]
-		}
-	}
-	share.Each(len(pairs), at, func(k int) {
-		a, b := pairs[k][0], pairs[k][1]
-		for i := range a {
-			a[i], b[i] = b[i], a[i]
-		}
-	})
 }

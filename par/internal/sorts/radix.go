@@ -5,13 +5,14 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"unsafe"
 
 	"github.com/stride-go/stride/par/internal/share"
 	"github.com/stride-go/stride/par/internal/slice"
 )
 
 const (
+	// minRadixSort is the length from which a radix sort repays its buffers.
+	minRadixSort = 512
 	// A page and its copy fit in a second-level cache. Within these bounds there
 	// are pagesPerProc for each processor, which balances the load and keeps the
 	// workers' buffers a small part of the input.
@@ -28,43 +29,14 @@ const (
 	batchesPerProc = 32
 )
 
-// ordinal turns the bits of a float into an integer of the same order, with NaNs
-// at both ends. It flips the sign of a positive number, and every bit of a negative one.
-func ordinal[U uint32 | uint64](x U) U {
-	top := 8*unsafe.Sizeof(x) - 1
-	return x ^ (-(x >> top) | 1<<top)
-}
-
-// sortFloats sorts floats as unsigned integers U of the same size.
-func sortFloats[F slice.Float, U uint32 | uint64](s []F) {
-	keys := slice.View[U](s)
-	// Adding the number of positive NaNs wraps their ordinals round to the front.
-	// Both steps can be undone.
-	top := 8*unsafe.Sizeof(keys[0]) - 1
-	nans := U(1<<23 - 1)
-	if top == 63 {
-		nans = ^U(0) >> 12
-	}
-	share.Pass(len(keys), func(lo, hi int) {
-		part := keys[lo:hi]
-		for i, x := range part {
-			part[i] = ordinal(x) + nans
-		}
-	})
-	radixSort(keys)
-	share.Pass(len(keys), func(lo, hi int) {
-		part, top := keys[lo:hi], 8*unsafe.Sizeof(keys[0])-1
-		for i, x := range part {
-			x -= nans
-			part[i] = x ^ (x>>top - 1 | 1<<top)
-		}
-	})
-}
-
 // radixSort sorts s. A long slice is partitioned by its leading digit, a page at
 // a time so that the scattered writes stay in cache. Each bucket is then
 // gathered from the pages and sorted while it is still in cache.
 func radixSort[E slice.Integer](s []E) {
+	if len(s) < minRadixSort {
+		slices.Sort(s)
+		return
+	}
 	if len(s) < minPaged {
 		var c cacheSort[E]
 		c.sort(s)
@@ -107,26 +79,21 @@ func (r *pagedSort[E]) sort(lo, hi int) {
 		return
 	}
 	least, width := sharedExtent(s)
-	if width == 0 {
+	if width <= maxDigitBits {
+		sortByCounting(s, least, width)
 		return
 	}
 	digitBits := min(max(bits.Len(uint(len(s)))-bucketBits, minDigitBits), maxDigitBits)
-	if width <= maxDigitBits {
-		digitBits = width
-	}
 	d := digit[E]{least, uint(width - digitBits)}
 	pages, starts := r.partition(lo, hi, d, 1<<digitBits)
 
 	r.eachBatch(starts, func(first, last int) {
 		r.withCacheSort(func(c *cacheSort[E]) {
 			for b := first; b < last; b++ {
-				switch bucket := s[starts[b]:starts[b+1]]; {
-				case d.shift == 0:
-					slice.Fill(bucket, least+E(b))
-				case len(bucket) <= r.pageSize:
+				if bucket := s[starts[b]:starts[b+1]]; len(bucket) <= r.pageSize {
 					gather(bucket, pages, b)
 					c.sort(bucket)
-				default:
+				} else {
 					gatherLarge(bucket, pages, b)
 				}
 			}
@@ -135,26 +102,15 @@ func (r *pagedSort[E]) sort(lo, hi int) {
 	// Large buckets need the spare pages, which are free only now.
 	var large []int
 	for b := range len(starts) - 1 {
-		if d.shift > 0 && starts[b+1]-starts[b] > r.pageSize {
+		if starts[b+1]-starts[b] > r.pageSize {
 			large = append(large, b)
 		}
 	}
 	share.Spread(len(large), func(i int) { r.sort(lo+starts[large[i]], lo+starts[large[i]+1]) })
 }
 
-// sharedExtent is extent, on parts of s side by side.
-func sharedExtent[E slice.Integer](s []E) (least E, width int) {
-	ends := make([]E, 2*slice.Blocks(len(s), share.PassBlock))
-	share.Pass(len(s), func(lo, hi int) {
-		i := 2 * (lo / share.PassBlock)
-		ends[i], ends[i+1] = minMax(s[lo:hi])
-	})
-	return extent(ends)
-}
-
 // partition orders each page of s[lo:hi] by d, into spare, and returns the pages
-// and where each bucket belongs, counted from lo. If d is the whole key, the
-// counts say everything and no key is copied.
+// and where each bucket belongs, counted from lo.
 func (r *pagedSort[E]) partition(lo, hi int, d digit[E], buckets int) ([]page[E], []int) {
 	first := lo / r.pageSize
 	pages := make([]page[E], slice.Blocks(hi, r.pageSize)-first)
@@ -169,9 +125,6 @@ func (r *pagedSort[E]) partition(lo, hi int, d digit[E], buckets int) ([]page[E]
 		pages[i].starts = make([]uint32, buckets+1)
 		copy(pages[i].starts, next[:buckets])
 		pages[i].starts[buckets] = uint32(to - from)
-		if d.shift == 0 {
-			return
-		}
 		if r.spare[n] == nil {
 			r.spare[n] = make([]E, len(whole))
 		}

@@ -74,25 +74,6 @@ func toOffsets(c []uint32) {
 	}
 }
 
-//go:noinline
-func minMax[E slice.Integer](s []E) (least, most E) {
-	least, most = s[0], s[0]
-	least2, most2 := least, most
-	for i := 1; i < len(s); i += 2 {
-		a, b := s[i-1], s[i]
-		least, most = min(least, a), max(most, a)
-		least2, most2 = min(least2, b), max(most2, b)
-	}
-	last := s[len(s)-1]
-	return min(least, least2, last), max(most, most2, last)
-}
-
-// extent returns the least key of s and the number of bits in its range.
-func extent[E slice.Integer](s []E) (least E, width int) {
-	least, most := minMax(s)
-	return least, bits.Len64(uint64(most) - uint64(least))
-}
-
 // A cacheSort sorts slices that fit in cache, on one goroutine.
 type cacheSort[E slice.Integer] struct {
 	buf       []E
@@ -115,7 +96,7 @@ func (c *cacheSort[E]) sort(s []E) {
 		return
 	}
 	if width <= min(lengthBits, maxDigitBits) {
-		c.sortByCounting(s, least, width)
+		sortByCounting(s, least, width)
 		return
 	}
 	if len(c.buf) < len(s) {
@@ -157,15 +138,6 @@ func (c *cacheSort[E]) sortGroups(s []E, d digit[E]) {
 			c.sort(s[lo:hi])
 		}
 		s = s[hi:]
-	}
-}
-
-func (c *cacheSort[E]) sortByCounting(s []E, least E, width int) {
-	clear(c.low[:1<<width])
-	digit[E]{least, 0}.count(s, &c.low)
-	for v, n := range c.low[:1<<width] {
-		slice.Fill(s[:n], least+E(v))
-		s = s[n:]
 	}
 }
 

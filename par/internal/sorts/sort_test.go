@@ -12,6 +12,7 @@ import (
 	"github.com/stride-go/stride/par/internal/share"
 	"github.com/stride-go/stride/par/internal/slice"
 	"github.com/stride-go/stride/par/internal/testkit"
+	"github.com/stride-go/stride/par/internal/vector"
 )
 
 // A shape gives the key at index i of n.
@@ -44,6 +45,7 @@ var shapes = []shape{
 	{"extremes", func(r *rand.Rand, _, _ int) int64 { return math.MaxInt64 - 1 + r.Int64N(4) }},
 	{"30 keys", func(r *rand.Rand, _, _ int) int64 { return r.Int64N(30) * 0x123456789abcdef }},
 	{"narrow", func(r *rand.Rand, _, _ int) int64 { return r.Int64N(2000) - 1000 }},
+	{"narrow at the top", func(r *rand.Rand, _, _ int) int64 { return math.MaxInt64 - r.Int64N(300) }},
 	{"narrow with outliers", func(r *rand.Rand, _, _ int) int64 { return sometimes(r, 999, r.Int64(), r.Int64N(1<<20)) }},
 	{"skewed", func(r *rand.Rand, _, _ int) int64 { return int64(r.Uint64()) >> r.IntN(64) }},
 }
@@ -61,25 +63,24 @@ func mixedKeys(r *rand.Rand) (keys []int64) {
 	return keys
 }
 
-// fingerprint is the same for any order of the same bits, so it sees a changed NaN or zero.
-func fingerprint[E slice.Number](s []E) (sum uint64) {
-	for _, x := range s {
-		var h uint64
-		*(*E)(unsafe.Pointer(&h)) = x
-		for range 2 {
-			h = (h ^ h>>32 + 1) * golden
-		}
-		sum += h
+// withEachSet calls check once for each set of instructions that the processor has.
+func withEachSet(check func(vector.Set)) {
+	defer func(best vector.Set) { vector.Active = best }(vector.Active)
+	for _, set := range vector.Sets() {
+		vector.Active = set
+		check(set)
 	}
-	return sum
 }
 
-func checkSort[E slice.Number](t testing.TB, name string, s []E) {
-	before := fingerprint(s)
-	Sort(s)
-	if sorted, same := slices.IsSorted(s), fingerprint(s) == before; !sorted || !same {
-		t.Fatalf("%s, %T, %d elements: sorted is %v, and the same elements %v", name, s, len(s), sorted, same)
-	}
+func checkSort[E slice.Number](t testing.TB, name string, input []E) {
+	before := testkit.Fingerprint(input)
+	withEachSet(func(set vector.Set) {
+		s := slices.Clone(input)
+		Sort(s)
+		if sorted, same := slices.IsSorted(s), testkit.Fingerprint(s) == before; !sorted || !same {
+			t.Fatalf("%v, %s, %T, %d elements: sorted is %v, and the same elements %v", set, name, s, len(s), sorted, same)
+		}
+	})
 }
 
 // sortAs sorts keys by value as E, and then their bits as E.
@@ -92,11 +93,18 @@ func sortAs[E slice.Number](t testing.TB, name string, keys []int64) {
 
 func sortAsStrings(t testing.TB, name string, keys []int64) {
 	type word string
-	got := testkit.Generate(len(keys), func(i int) word { return word(strconv.FormatInt(keys[i]+1e9, 36)) })
-	want := slices.Sorted(slices.Values(got))
-	if Sort(got); !slices.Equal(got, want) {
-		t.Fatalf("%s, %d strings: not the order of slices.Sort", name, len(got))
-	}
+	checkSortOfStrings(t, name, testkit.Generate(len(keys), func(i int) word { return word(strconv.FormatInt(keys[i]+1e9, 36)) }))
+}
+
+func checkSortOfStrings[S ~string](t testing.TB, name string, input []S) {
+	want := slices.Sorted(slices.Values(input))
+	withEachSet(func(set vector.Set) {
+		got := slices.Clone(input)
+		Sort(got)
+		if !slices.Equal(got, want) {
+			t.Fatalf("%v, %s, %d strings: not the order of slices.Sort", set, name, len(got))
+		}
+	})
 }
 
 type (
@@ -111,7 +119,7 @@ var sortsByType = []func(testing.TB, string, []int64){
 
 func TestSortOrdersEveryTypeAndShape(t *testing.T) {
 	for _, sh := range shapes {
-		for _, n := range []int{0, 1, minRadixSort - 1, minRadixSort, minCounted + 1} {
+		for _, n := range []int{0, 1, maxTiny + 1, minTagged, minRadixSort - 1, minRadixSort, minCounted + 1} {
 			for _, check := range sortsByType {
 				check(t, sh.name, sh.keys(n, 1))
 			}
@@ -169,6 +177,18 @@ func FuzzSort(f *testing.F) {
 	})
 }
 
+func TestKernelsSortInPlace(t *testing.T) {
+	if !hasKernels[int64]() {
+		t.Skip("no kernels in this processor or build")
+	}
+	testkit.SetProcs(t, 2)
+	const n = 400_000
+	s := shapes[0].keys(n, 4)
+	if copies := testkit.Allocated(func() { Sort(s) }) / (8 * n); copies > 0.05 {
+		t.Errorf("allocated %.2f copies", copies)
+	}
+}
+
 func TestSortsAllocateAboutOneCopy(t *testing.T) {
 	testkit.SetProcs(t, 2)
 	const n = 400_000
@@ -183,9 +203,11 @@ func TestSortsAllocateAboutOneCopy(t *testing.T) {
 		{"30 keys", func(s []int64) { Func(s, cmp.Compare) }, 0.1},
 		{"jittered", func(s []int64) { StableFunc(s, cmp.Compare) }, 1.1},
 	} {
-		s := shapes[slices.IndexFunc(shapes, func(sh shape) bool { return sh.name == c.shape })].keys(n, 4)
-		if copies := testkit.Allocated(func() { c.sort(s) }) / (8 * n); copies > c.copies {
-			t.Errorf("%s: allocated %.2f copies, want at most %v", c.shape, copies, c.copies)
-		}
+		withEachSet(func(set vector.Set) {
+			s := shapes[slices.IndexFunc(shapes, func(sh shape) bool { return sh.name == c.shape })].keys(n, 4)
+			if copies := testkit.Allocated(func() { c.sort(s) }) / (8 * n); copies > c.copies {
+				t.Errorf("%v, %s: allocated %.2f copies, want at most %v", set, c.shape, copies, c.copies)
+			}
+		})
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/stride-go/stride/par/internal/slice"
 	"github.com/stride-go/stride/par/internal/testkit"
+	"github.com/stride-go/stride/par/internal/vector"
 )
 
 // checkSortBy sorts records that know their first index, which shows a lost
@@ -25,16 +26,18 @@ func checkSortBy[K cmp.Ordered](t testing.TB, name string, keys []K) {
 		key   K
 		index int
 	}
-	got := testkit.Generate(len(keys), func(i int) record { return record{keys[i], i} })
-	calls := make([]atomic.Int32, len(keys))
-	By(got, func(r record) K { calls[r.index].Add(1); return r.key })
 	want := testkit.Indices(len(keys))
 	slices.SortFunc(want, func(a, b int) int { return cmp.Or(cmp.Compare(keys[a], keys[b]), a-b) })
-	for i, r := range got {
-		if r.index != want[i] || cmp.Compare(r.key, keys[r.index]) != 0 || calls[i].Load() != 1 {
-			t.Fatalf("%s, %T, at %d of %d: got %v, want index %d; %d calls of key", name, keys, i, len(keys), r, want[i], calls[i].Load())
+	withEachSet(func(set vector.Set) {
+		got := testkit.Generate(len(keys), func(i int) record { return record{keys[i], i} })
+		calls := make([]atomic.Int32, len(keys))
+		By(got, func(r record) K { calls[r.index].Add(1); return r.key })
+		for i, r := range got {
+			if r.index != want[i] || cmp.Compare(r.key, keys[r.index]) != 0 || calls[i].Load() != 1 {
+				t.Fatalf("%v, %s, %T, at %d of %d: got %v, want index %d; %d calls of key", set, name, keys, i, len(keys), r, want[i], calls[i].Load())
+			}
 		}
-	}
+	})
 }
 
 func sortByAs[K slice.Number](t testing.TB, name string, keys []int64) {
@@ -107,10 +110,7 @@ func kinStrings(r *rand.Rand, n int) []string {
 
 func checkStrings(t testing.TB, s []string) {
 	checkSortBy(t, "strings", s)
-	want := slices.Sorted(slices.Values(s))
-	if Sort(s); !slices.Equal(s, want) {
-		t.Fatalf("%d strings: not the order of slices.Sort", len(s))
-	}
+	checkSortOfStrings(t, "strings", s)
 }
 
 func TestStringsThatShareAnyPrefixAreOrdered(t *testing.T) {
@@ -160,7 +160,8 @@ func TestLongStringsThatShareMemoryTakeFewRounds(t *testing.T) {
 		keys, tags := testkit.Generate(n, at), make([]tag, n)
 		c := &countingCoder{coder: newCoder(keys)}
 		number(tags, 0)
-		if (tagSort{c, indexMask(n)}).sort(tags, 0, new(cacheSort[tag])); c.tags > 40*n {
+		tagSort{c, indexMask(n)}.sort(tags, 0)
+		if c.tags > 40*n {
 			t.Errorf("%s: each string was read %d times", name, c.tags/n)
 		}
 		checkStrings(t, keys)
@@ -206,7 +207,8 @@ func TestSortByMovesLargeElementsInPlace(t *testing.T) {
 			got := testkit.Generate(n, func(i int) [16]int64 { return [16]int64{0: keys[i], 15: int64(i)} })
 			want := slices.Clone(got)
 			slices.SortStableFunc(want, func(a, b [16]int64) int { return cmp.Compare(a[0], b[0]) })
-			if By(got, func(r [16]int64) int64 { return r[0] }); !slices.Equal(got, want) {
+			By(got, func(r [16]int64) int64 { return r[0] })
+			if !slices.Equal(got, want) {
 				t.Errorf("%s, %d elements: not the order of slices.SortStableFunc", sh.name, n)
 			}
 		}
@@ -225,7 +227,8 @@ func TestAGreaterWordNeverGetsALowerBucket(t *testing.T) {
 		}
 		slices.Sort(words)
 		of := make([]uint8, len(words))
-		if ranges.classify(of, words, new([maxBuckets + 1]uint32)); !slices.IsSorted(of) {
+		ranges.classify(of, words, new([maxBuckets + 1]uint32))
+		if !slices.IsSorted(of) {
 			t.Fatalf("the buckets are %v", slices.Compact(of))
 		}
 	})

@@ -10,9 +10,12 @@ import (
 	"github.com/stride-go/stride/par/internal/slice"
 )
 
+// maxTiny is the longest slice that insertion sorts as soon as the smallest network does.
+const maxTiny = 8
+
 // Sort is par.Sort.
 func Sort[E cmp.Ordered](s []E) {
-	if len(s) < minRadixSort {
+	if len(s) <= maxTiny {
 		slices.Sort(s)
 		return
 	}
@@ -20,32 +23,32 @@ func Sort[E cmp.Ordered](s []E) {
 	case reflect.String:
 		sortStrings(slice.View[string](s))
 	case reflect.Float32:
-		sortNumbers(slice.View[float32](s), sortFloats[float32, uint32])
+		sortNumbers(slice.View[float32](s), sortFloats[float32, int32])
 	case reflect.Float64:
-		sortNumbers(slice.View[float64](s), sortFloats[float64, uint64])
+		sortNumbers(slice.View[float64](s), sortFloats[float64, int64])
 	case reflect.Int:
-		sortIntegers[int](s)
+		sortAsIntegers[int](s)
 	case reflect.Int8:
-		sortIntegers[int8](s)
+		sortAsIntegers[int8](s)
 	case reflect.Int16:
-		sortIntegers[int16](s)
+		sortAsIntegers[int16](s)
 	case reflect.Int32:
-		sortIntegers[int32](s)
+		sortAsIntegers[int32](s)
 	case reflect.Int64:
-		sortIntegers[int64](s)
+		sortAsIntegers[int64](s)
 	case reflect.Uint:
-		sortIntegers[uint](s)
+		sortAsIntegers[uint](s)
 	case reflect.Uint8:
-		sortIntegers[uint8](s)
+		sortAsIntegers[uint8](s)
 	case reflect.Uint16:
-		sortIntegers[uint16](s)
+		sortAsIntegers[uint16](s)
 	case reflect.Uint32:
-		sortIntegers[uint32](s)
+		sortAsIntegers[uint32](s)
 	case reflect.Uint64:
-		sortIntegers[uint64](s)
+		sortAsIntegers[uint64](s)
 	default:
-		sortIntegers[uintptr](s)
+		sortAsIntegers[uintptr](s)
 	}
 }
 
-func sortIntegers[I slice.Integer, E any](s []E) { sortNumbers(slice.View[I](s), radixSort[I]) }
+func sortAsIntegers[I slice.Integer, E any](s []E) { sortNumbers(slice.View[I](s), sortIntegers[I]) }

@@ -5,9 +5,16 @@ import (
 	"strings"
 )
 
+// minTagged is the number of strings from which tags repay making them.
+const minTagged = 128
+
 // sortStrings compares where that takes only a few rounds: when s is nearly in
 // order, either way round.
 func sortStrings(s []string) {
+	if len(s) < minTagged {
+		slices.Sort(s)
+		return
+	}
 	if sortedPrefix(s) == len(s) {
 		return
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stride-go/stride/par/internal/share"
 	"github.com/stride-go/stride/par/internal/slice"
+	"github.com/stride-go/stride/par/internal/vector"
 	"github.com/stride-go/stride/recycle"
 )
 
@@ -61,7 +62,7 @@ func sortByTags[E any, K sortKey](s []E, keys []K) {
 	}
 	withScratch(n, func(tags []tag) {
 		share.Pass(n, func(lo, hi int) { number(tags[lo:hi], lo) })
-		withTagBuffer(func(buf *cacheSort[tag]) { tagSort{newCoder(keys), indexMask(n)}.sort(tags, 0, buf) })
+		tagSort{newCoder(keys), indexMask(n)}.sort(tags, 0)
 		permute(s, tags)
 	})
 }
@@ -75,14 +76,24 @@ func newCoder[K sortKey](keys []K) coder {
 
 var tagBuffers = recycle.Pool[*cacheSort[tag]]{New: func() *cacheSort[tag] { return new(cacheSort[tag]) }}
 
-func withTagBuffer(use func(*cacheSort[tag])) {
-	buf := tagBuffers.Get()
-	use(buf)
-	tagBuffers.Put(buf)
+// sortTags sorts tags as integers.
+func sortTags(tags []tag) {
+	switch {
+	case len(tags) >= minPaged:
+		sortNumbers(tags, sortIntegers)
+	case hasKernels[tag]():
+		sortByKernels(slice.View[int64](tags), vector.Unsigned[int64]())
+	case len(tags) <= maxInsertion:
+		insertionSort(tags)
+	default: // There may be thousands of groups, so they share the radix sort's buffers.
+		buf := tagBuffers.Get()
+		buf.sort(tags)
+		tagBuffers.Put(buf)
+	}
 }
 
 // sort sorts a group whose tags are in order of index.
-func (ts tagSort) sort(group []tag, depth int, buf *cacheSort[tag]) {
+func (ts tagSort) sort(group []tag, depth int) {
 	if len(group) <= maxFew {
 		ts.sortFew(group, depth)
 		return
@@ -93,7 +104,7 @@ func (ts tagSort) sort(group []tag, depth int, buf *cacheSort[tag]) {
 			break
 		}
 		if group[0]^group[len(group)-1] > ts.mask {
-			ts.breakAllTies(group, depth, buf)
+			ts.breakAllTies(group, depth)
 			return
 		}
 		depth = ts.deeper(group[0], depth)
@@ -101,12 +112,8 @@ func (ts tagSort) sort(group []tag, depth int, buf *cacheSort[tag]) {
 			return
 		}
 	}
-	if len(group) < minPaged {
-		buf.sort(group)
-	} else {
-		sortNumbers(group, radixSort)
-	}
-	ts.breakAllTies(group, depth, buf)
+	sortTags(group)
+	ts.breakAllTies(group, depth)
 }
 
 func (ts tagSort) encodeAll(group []tag, depth int) {
@@ -119,9 +126,9 @@ func (ts tagSort) encodeAll(group []tag, depth int) {
 }
 
 // breakAllTies is breakTies, on parts of a large group side by side.
-func (ts tagSort) breakAllTies(group []tag, depth int, buf *cacheSort[tag]) {
+func (ts tagSort) breakAllTies(group []tag, depth int) {
 	if len(group) < minSharedGroup {
-		ts.breakTies(group, depth, buf)
+		ts.breakTies(group, depth)
 		return
 	}
 	// The parts are cut between ties, and before any code changes.
@@ -131,13 +138,11 @@ func (ts tagSort) breakAllTies(group []tag, depth int, buf *cacheSort[tag]) {
 		end := sort.Search(len(group), func(i int) bool { return group[i] > last })
 		parts, group = append(parts, group[:end]), group[end:]
 	}
-	share.Each(len(parts), 0, func(i int) {
-		withTagBuffer(func(buf *cacheSort[tag]) { ts.breakTies(parts[i], depth, buf) })
-	})
+	share.Each(len(parts), 0, func(i int) { ts.breakTies(parts[i], depth) })
 }
 
 // breakTies finishes tags, which are in order of their codes at depth.
-func (ts tagSort) breakTies(tags []tag, depth int, buf *cacheSort[tag]) {
+func (ts tagSort) breakTies(tags []tag, depth int) {
 	for i := 1; i < len(tags); i++ {
 		first := tags[i-1]
 		if first^tags[i] > ts.mask {
@@ -148,7 +153,7 @@ func (ts tagSort) breakTies(tags []tag, depth int, buf *cacheSort[tag]) {
 			i++
 		}
 		if next := ts.deeper(first, depth); next > 0 {
-			ts.sort(tags[lo:i], next, buf)
+			ts.sort(tags[lo:i], next)
 		}
 	}
 }

@@ -72,13 +72,17 @@ func floatsToWords[F slice.Float](words []uint64, s []F) {
 			case math.IsNaN(x):
 				words[i] = 0
 			case x == 0:
-				words[i] = ordinal(uint64(0))
+				words[i] = ordinal(0)
 			default:
 				words[i] = ordinal(math.Float64bits(x))
 			}
 		}
 	})
 }
+
+// ordinal turns the bits of a float into an integer of the same order. It flips
+// the sign of a positive number, and every bit of a negative one.
+func ordinal(x uint64) uint64 { return x ^ (-(x >> 63) | 1<<63) }
 
 // A wordCoder's codes are the bits of a key's distance from the least key,
 // highest first. Its depth counts bits.

@@ -116,3 +116,16 @@ var ErrBroken = errors.New("broken")
 
 // BreakDown panics, under a name that a test can find in the stack.
 func BreakDown() { panic(ErrBroken) }
+
+// Fingerprint is the same for any order of the same bits, so it sees a changed NaN or zero.
+func Fingerprint[E slice.Number](s []E) (sum uint64) {
+	for _, x := range s {
+		var h uint64
+		*(*E)(unsafe.Pointer(&h)) = x
+		for range 2 {
+			h = (h ^ h>>32 + 1) * 0x9e3779b97f4a7c15
+		}
+		sum += h
+	}
+	return sum
+}

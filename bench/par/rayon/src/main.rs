@@ -1,10 +1,12 @@
 //! Times Rayon on the work of the Go benchmarks in the folder above, which run it.
 //!
-//! Usage: rayon-peer sum|map|sort|sortfunc|sortby|strings LENGTH WARM_UP_NS MEASURE_NS.
+//! Usage: rayon-peer WORK LENGTH WARM_UP_NS MEASURE_NS. The work int64, int32 or float64
+//! sorts the numbers on standard input: one or more inputs of that length, as they lie in memory.
 //! It prints the mean nanoseconds per call.
 
 use rayon::prelude::*;
 use std::hint::black_box;
+use std::io::Read;
 use std::time::{Duration, Instant};
 
 /// The same function as mix in the Go benchmarks.
@@ -53,7 +55,7 @@ impl Clock {
     fn sorting<T: Copy>(
         &self,
         n: usize,
-        make: fn(usize) -> Vec<T>,
+        make: impl Fn(usize) -> Vec<T>,
         sort: impl Fn(&mut [T]),
     ) -> f64 {
         let calls = (100_000 / n).max(1);
@@ -84,12 +86,19 @@ fn strings(n: usize) -> Vec<&'static str> {
     (0..n).map(|i| &text[16 * i..][..16]).collect()
 }
 
+/// Reads n numbers from standard input.
+fn given<T, const SIZE: usize>(n: usize, decode: fn([u8; SIZE]) -> T) -> Vec<T> {
+    let mut raw = vec![0; n * SIZE];
+    std::io::stdin().read_exact(&mut raw).expect("too few keys");
+    raw.chunks_exact(SIZE)
+        .map(|bytes| decode(bytes.try_into().unwrap()))
+        .collect()
+}
+
 fn main() {
     let args: Vec<String> = std::env::args().collect();
     let [_, work, length, warm_up, measure] = &args[..] else {
-        panic!(
-            "usage: rayon-peer sum|map|sort|sortfunc|sortby|strings LENGTH WARM_UP_NS MEASURE_NS"
-        );
+        panic!("usage: rayon-peer WORK LENGTH WARM_UP_NS MEASURE_NS");
     };
     let n: usize = length.parse().expect("LENGTH must be a number");
     let nanos = |arg: &str| Duration::from_nanos(arg.parse().expect("a time must be a number"));
@@ -107,6 +116,21 @@ fn main() {
         "sortfunc" => clock.sorting(n, keys, |s| s.par_sort_unstable_by(|a, b| a.cmp(b))),
         "sortby" => clock.sorting(n, records, |s| s.par_sort_unstable_by_key(|r| r[0])),
         "strings" => clock.sorting(n, strings, |s| s.par_sort_unstable()),
+        "int64" => clock.sorting(
+            n,
+            |n| given(n, i64::from_ne_bytes),
+            |s| s.par_sort_unstable(),
+        ),
+        "int32" => clock.sorting(
+            n,
+            |n| given(n, i32::from_ne_bytes),
+            |s| s.par_sort_unstable(),
+        ),
+        "float64" => clock.sorting(
+            n,
+            |n| given(n, f64::from_ne_bytes),
+            |s| s.par_sort_unstable_by(f64::total_cmp),
+        ),
         _ => panic!("unknown work {work:?}"),
     };
     println!("{mean}");
