@@ -18,7 +18,7 @@ import (
 )
 
 // hopeless is how many times as long as stride a fixed count may take before it is stopped.
-const hopeless = 2
+const hopeless = 1.5
 
 // duels is how often stride and the best count are timed side by side.
 const duels = 3
@@ -35,7 +35,6 @@ var jobs = []job{
 	{name: "resumed", open: download(0.5)},
 	{name: "parse", open: parse},
 	{name: "pg-pages", open: repeated(pgHotRows, 12_000).open, page: 60},
-	repeated(pgHotRows, 12_000),
 	repeated(pgRefusing, 7_000),
 	repeated(pgSlow, 10_000),
 	repeated(nginxConns, 1_300),
@@ -147,7 +146,7 @@ func BenchmarkJobs(b *testing.B) {
 			first := j.run(b, selfSizing, n, do, time.Hour)
 			theirs := make([]finish, len(counts))
 			for _, i := range rand.Perm(len(counts)) {
-				theirs[i] = j.run(b, byHand(counts[i]), n, do, hopeless*first.took)
+				theirs[i] = j.run(b, byHand(counts[i]), n, do, time.Duration(hopeless*float64(first.took)))
 			}
 			best := slices.MinFunc(theirs, func(a, b finish) int { return cmp.Compare(a.took, b.took) })
 			workers := counts[slices.Index(theirs, best)]

@@ -9,7 +9,7 @@ import (
 const (
 	// A sweep runs each fixed count for a turn, in each of its passes.
 	passes, turn = 3, 100 * time.Millisecond
-	sizedRun     = 2 * time.Second
+	sizedRun     = 1500 * time.Millisecond
 )
 
 // sweep returns the best fixed count. A machine's speed drifts, so the counts take

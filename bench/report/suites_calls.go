@@ -55,7 +55,7 @@ var poolColumns = versus(
 
 var pool = suite{
 	name: "pool", pkg: "pool",
-	runs: []run{bench(12, "40ms", "Tasks|Life|Wake"), bench(1, "1x", "Peak")},
+	runs: []run{bench(9, "40ms", "Tasks|Life|Wake"), bench(1, "1x", "Peak")},
 	tables: map[string]table{
 		"speed": {poolColumns, []row{
 			{name: "Empty task, 10 workers", filter: "/case:empty /submitters:1 /workers:10"},
@@ -142,7 +142,7 @@ var commandColumns = versus([2]string{"`stride run`", "/impl:stride"}, [2]string
 
 var command = suite{
 	name: "command", pkg: "command",
-	runs: []run{bench(6, "1x", "Cost", "-test.skip=Cost/resume"), bench(1, "1x", "Cost/resume"), bench(3, "1x", "Run")},
+	runs: []run{bench(3, "1x", "Cost", "-test.skip=Cost/resume"), bench(1, "1x", "Cost/resume"), bench(3, "1x", "Run")},
 	tables: map[string]table{
 		"speed": {commandColumns, []row{
 			{name: "gzip of many files", filter: "/case:gzip"},

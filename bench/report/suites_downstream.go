@@ -6,7 +6,6 @@ import "slices"
 
 var (
 	limitedServers = []row{
-		{name: "PostgreSQL, 4 hot rows", filter: "/case:pg-hot-rows"},
 		{name: "PostgreSQL, refuses over 20", filter: "/case:pg-refusing"},
 		{name: "PostgreSQL, pool of 150", filter: "/case:pg-slow"},
 		{name: "nginx, 4 at once", filter: "/case:nginx-conns"},
@@ -22,7 +21,7 @@ var (
 
 var jobs = suite{
 	name: "jobs", pkg: "downstream",
-	runs: append(apart(1, "1x", "Jobs/case=%s", "(download|resumed)", "parse", "pg-(pages|hot)", "pg-(refusing|slow)", "nginx"), bench(1, "1x", "Course")),
+	runs: append(apart(1, "1x", "Jobs/case=%s", "(download|resumed)", "parse", "pg-pages", "pg-(refusing|slow)", "nginx"), bench(1, "1x", "Course")),
 	tables: map[string]table{"speed": {
 		[]column{
 			{name: "Best count", filter: "/impl:best", unit: "workers"},
@@ -60,6 +59,7 @@ var steady = suite{
 			{name: "p99", filter: "/impl:failsafe", unit: "p99-ns"},
 		},
 		slices.Concat(limitedServers, []row{
+			{name: "PostgreSQL, 4 hot rows", filter: "/case:pg-hot-rows"},
 			{name: "PostgreSQL, point reads", filter: "/case:pg-reads"},
 			{name: "PostgreSQL, small commits", filter: "/case:pg-commits"},
 			{name: "Hashing files", filter: "/case:hash"},
@@ -87,7 +87,7 @@ var outages = suite{
 
 var nats = suite{
 	name: "nats", pkg: "../contrib/stridenats",
-	runs: []run{bench(3, "1x", "Shared")},
+	runs: []run{bench(1, "1x", "Shared")},
 	tables: map[string]table{"shared": {
 		[]column{{name: "Messages a second", unit: "messages/s"}, {name: "Calls at once, from all three", unit: "in-flight"}, {name: "Calls refused", unit: "refused-%"}},
 		[]row{{name: "The service is %s beyond 16 calls", each: "/downstream"}},

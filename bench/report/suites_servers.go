@@ -42,7 +42,7 @@ var servers = suite{
 	name: "servers", pkg: "servers",
 	runs: append(
 		apart(1, "1x", "%s", "Overload", "Bursts|Roomy", "Nginx|Neighbours", "Idle/=2000/serve", "Idle/=2000/go", "Idle/=4000/serve", "Idle/=4000/go"),
-		bench(6, "1x", "Short"), bench(6, "100ms", "Overhead", "-test.benchmem"),
+		bench(3, "1x", "Short"), bench(6, "100ms", "Overhead", "-test.benchmem"),
 	),
 	tables: map[string]table{
 		"flood": {answers, guarded(4, "", "/case:warm /offered:3200")},

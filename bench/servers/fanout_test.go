@@ -20,7 +20,7 @@ const (
 	backendTime = 10 * time.Millisecond
 	// The service gets fanOutRequests, at a rate that makes backendRate calls a second, which two cores
 	// take with room to spare, but at no more than mostFanOutRate.
-	fanOutRequests, backendRate, mostFanOutRate = 150, 4000, 200
+	fanOutRequests, backendRate, mostFanOutRate = 100, 4000, 200
 	// firstExtraFile is the descriptor of a child's first file after the standard three.
 	firstExtraFile = 3
 )
