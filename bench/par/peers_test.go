@@ -21,30 +21,31 @@ import (
 type peer struct {
 	name    string // also its folder
 	tool    string // without which it is skipped
-	install func() error
 	command []string
+	install func() error
 }
 
-func newPeer(name string, command []string, setup ...[]string) peer {
-	return peer{name, setup[0][0], sync.OnceValue(func() error {
-		for _, step := range setup {
-			cmd := exec.Command(step[0], step[1:]...)
-			cmd.Dir = name
-			if out, err := cmd.CombinedOutput(); err != nil {
-				return fmt.Errorf("%s: %w\n%s", cmd, err, out)
-			}
+var rayon = peer{"rayon", "cargo", []string{"target/release/rayon-peer"}, sync.OnceValue(func() error {
+	return runIn("rayon", "cargo", "build", "--release", "--locked", "--quiet", "--target-dir=target")
+})}
+
+var numpy = peer{"numpy", "python3", []string{"target/bin/python", "main.py"}, sync.OnceValue(func() error {
+	if _, err := os.Stat("numpy/target/bin/pip"); err != nil {
+		if err := runIn("numpy", "python3", "-m", "venv", "target"); err != nil {
+			return err
 		}
-		return nil
-	}), command}
-}
+	}
+	return runIn("numpy", "target/bin/python", "-m", "pip", "install", "--disable-pip-version-check", "--requirement=requirements.txt")
+})}
 
-var (
-	rayon = newPeer("rayon", []string{"target/release/rayon-peer"},
-		[]string{"cargo", "build", "--release", "--locked", "--quiet", "--target-dir=target"})
-	numpy = newPeer("numpy", []string{"target/bin/python", "main.py"},
-		[]string{"python3", "-m", "venv", "target"},
-		[]string{"target/bin/python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--requirement=requirements.txt"})
-)
+func runIn(dir, program string, args ...string) error {
+	cmd := exec.Command(program, args...)
+	cmd.Dir = dir
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", cmd, err, out)
+	}
+	return nil
+}
 
 // impl reports the time that p measures for the work, on as many threads as par
 // has, if it can use them. It gets input on its standard input.

@@ -15,10 +15,16 @@ func hasKernels[E slice.Number]() bool {
 
 // sortIntegers sorts s, whatever its order.
 func sortIntegers[I slice.Integer](s []I) {
+	if !hasKernels[I]() || !sortNarrow(s) { // The radix sort finds a narrow range by itself.
+		sortWide(s)
+	}
+}
+
+// sortWide is sortIntegers for keys that are not worth counting.
+func sortWide[I slice.Integer](s []I) {
 	switch {
 	case !hasKernels[I]():
 		radixSort(s)
-	case sortNarrow(s):
 	case unsafe.Sizeof(I(0)) == 4:
 		sortByKernels(slice.View[int32](s), integerCode[int32, I]())
 	default:

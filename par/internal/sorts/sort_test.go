@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"unsafe"
 
@@ -45,7 +46,9 @@ var shapes = []shape{
 	{"extremes", func(r *rand.Rand, _, _ int) int64 { return math.MaxInt64 - 1 + r.Int64N(4) }},
 	{"30 keys", func(r *rand.Rand, _, _ int) int64 { return r.Int64N(30) * 0x123456789abcdef }},
 	{"narrow", func(r *rand.Rand, _, _ int) int64 { return r.Int64N(2000) - 1000 }},
-	{"narrow at the top", func(r *rand.Rand, _, _ int) int64 { return math.MaxInt64 - r.Int64N(300) }},
+	{"narrow at the top", func(r *rand.Rand, _, _ int) int64 { return math.MaxInt64 - sometimes(r, 999, -1, r.Int64N(300)) }},
+	{"narrow with tails", func(r *rand.Rand, _, _ int) int64 { return sometimes(r, 60, r.Int64N(8000)-4000, r.Int64N(200)) }},
+	{"narrow at the bottom", func(r *rand.Rand, _, _ int) int64 { return math.MinInt64 + sometimes(r, 999, -1, r.Int64N(300)) }},
 	{"narrow with outliers", func(r *rand.Rand, _, _ int) int64 { return sometimes(r, 999, r.Int64(), r.Int64N(1<<20)) }},
 	{"skewed", func(r *rand.Rand, _, _ int) int64 { return int64(r.Uint64()) >> r.IntN(64) }},
 }
@@ -122,6 +125,16 @@ func TestSortOrdersEveryTypeAndShape(t *testing.T) {
 		for _, n := range []int{0, 1, maxTiny + 1, minTagged, minRadixSort - 1, minRadixSort, minCounted + 1} {
 			for _, check := range sortsByType {
 				check(t, sh.name, sh.keys(n, 1))
+			}
+		}
+	}
+}
+
+func TestSortCountsNarrowKeysOfEveryType(t *testing.T) {
+	for _, sh := range shapes {
+		if strings.HasPrefix(sh.name, "narrow") {
+			for _, check := range sortsByType {
+				check(t, sh.name, sh.keys(minNarrow, 1))
 			}
 		}
 	}
