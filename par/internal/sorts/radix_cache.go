@@ -7,72 +7,12 @@ import (
 )
 
 const (
-	// maxDigitBits keeps two tables of counts within a first-level cache.
-	maxDigitBits = 11
-	maxDigits    = 1 << maxDigitBits
 	// spareBits is how many more bits are sorted than it takes to number the
 	// keys. With four, about one random key in thirty is left out of order.
 	spareBits = 4
 	// maxInsertion is the longest group that is sorted by insertion.
 	maxInsertion = 32
 )
-
-type counts [maxDigits]uint32
-
-// A digit is the bits of a key from shift up, counted from the least key. That
-// subtraction orders signed keys, and skips the bits that all keys share.
-type digit[E slice.Integer] struct {
-	least E
-	shift uint
-}
-
-func (d digit[E]) of(x E) uint64 { return (uint64(x) - uint64(d.least)) >> (d.shift & 63) }
-
-// The loops below are kept out of line, where each has the registers to itself.
-
-//go:noinline
-func (d digit[E]) count(s []E, c *counts) {
-	_ = c[0]
-	for _, x := range s {
-		c[d.of(x)%maxDigits]++
-	}
-}
-
-// countTwo counts the digit's low bits in low, and the rest in high.
-//
-//go:noinline
-func (d digit[E]) countTwo(s []E, low, high *counts, lowBits uint) {
-	_, _ = low[0], high[0]
-	mask := (uint64(1)<<lowBits - 1) % maxDigits
-	for _, x := range s {
-		v := d.of(x)
-		low[v&mask]++
-		high[v>>(lowBits&63)%maxDigits]++
-	}
-}
-
-// scatter copies src to dst in order of the masked digit, keeping the order of equals.
-//
-//go:noinline
-func (d digit[E]) scatter(dst, src []E, next *counts, mask uint64) {
-	_ = next[0]
-	mask %= maxDigits
-	for _, x := range src {
-		v := d.of(x) & mask
-		at := next[v]
-		next[v] = at + 1
-		dst[at] = x
-	}
-}
-
-// toOffsets replaces each count with the sum of those before it.
-func toOffsets(c []uint32) {
-	var sum uint32
-	for i, n := range c {
-		c[i] = sum
-		sum += n
-	}
-}
 
 // A cacheSort sorts slices that fit in cache, on one goroutine.
 type cacheSort[E slice.Integer] struct {
@@ -96,7 +36,7 @@ func (c *cacheSort[E]) sort(s []E) {
 		return
 	}
 	if width <= min(lengthBits, maxDigitBits) {
-		sortByCounting(s, least, width)
+		c.count(s, least, width)
 		return
 	}
 	if len(c.buf) < len(s) {
@@ -138,6 +78,16 @@ func (c *cacheSort[E]) sortGroups(s []E, d digit[E]) {
 			c.sort(s[lo:hi])
 		}
 		s = s[hi:]
+	}
+}
+
+// count is sortByCounting without its setup, which a short slice would notice.
+func (c *cacheSort[E]) count(s []E, least E, width int) {
+	clear(c.low[:1<<width])
+	digit[E]{least, 0}.count(s, &c.low)
+	for v, n := range c.low[:1<<width] {
+		slice.Fill(s[:n], least+E(v))
+		s = s[n:]
 	}
 }
 

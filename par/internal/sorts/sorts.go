@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"unsafe"
 
 	"github.com/stride-go/stride/par/internal/slice"
 )
@@ -19,13 +20,32 @@ func Sort[E cmp.Ordered](s []E) {
 		slices.Sort(s)
 		return
 	}
-	switch reflect.TypeFor[E]().Kind() {
+	sortOrdered(orderedOf(s))
+}
+
+// An ordered is a slice of any ordered type. Code that takes one is compiled once,
+// here. Generic code would be compiled for all kinds again in each package that sorts.
+type ordered struct {
+	kind reflect.Kind
+	data unsafe.Pointer
+	n    int
+}
+
+func orderedOf[E cmp.Ordered](s []E) ordered {
+	return ordered{reflect.TypeFor[E]().Kind(), unsafe.Pointer(unsafe.SliceData(s)), len(s)}
+}
+
+// as is s, whose kind is that of E.
+func as[E cmp.Ordered](s ordered) []E { return unsafe.Slice((*E)(s.data), s.n) }
+
+func sortOrdered(s ordered) {
+	switch s.kind {
 	case reflect.String:
-		sortStrings(slice.View[string](s))
+		sortStrings(as[string](s))
 	case reflect.Float32:
-		sortNumbers(slice.View[float32](s), sortFloats[float32, int32])
+		sortNumbers(as[float32](s), sortFloats[float32, int32])
 	case reflect.Float64:
-		sortNumbers(slice.View[float64](s), sortFloats[float64, int64])
+		sortNumbers(as[float64](s), sortFloats[float64, int64])
 	case reflect.Int:
 		sortAsIntegers[int](s)
 	case reflect.Int8:
@@ -51,4 +71,4 @@ func Sort[E cmp.Ordered](s []E) {
 	}
 }
 
-func sortAsIntegers[I slice.Integer, E any](s []E) { sortNumbers(slice.View[I](s), sortIntegers[I]) }
+func sortAsIntegers[I slice.Integer](s ordered) { sortNumbers(as[I](s), sortIntegers[I]) }

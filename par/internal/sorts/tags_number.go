@@ -15,55 +15,59 @@ import (
 // The numbers lie at the start of the same memory.
 func toWords[K cmp.Ordered](words []uint64, numbers []K) {
 	if unsafe.Sizeof(numbers[0]) == unsafe.Sizeof(words[0]) {
-		writeWords(words, numbers)
+		writeWords(words, orderedOf(numbers))
 		return
 	}
 	withScratch(len(numbers), func(narrow []K) {
 		copy(narrow, numbers)
-		writeWords(words, narrow)
+		writeWords(words, orderedOf(narrow))
 	})
 }
 
-func writeWords[K cmp.Ordered](words []uint64, numbers []K) {
-	switch reflect.TypeFor[K]().Kind() {
+func writeWords(words []uint64, numbers ordered) {
+	switch numbers.kind {
 	case reflect.Float32:
-		floatsToWords(words, slice.View[float32](numbers))
+		floatsToWords(words, as[float32](numbers))
 	case reflect.Float64:
-		floatsToWords(words, slice.View[float64](numbers))
+		floatsToWords(words, as[float64](numbers))
 	case reflect.Int:
-		integersToWords(words, slice.View[int](numbers))
+		integersToWords(words, as[int](numbers))
 	case reflect.Int8:
-		integersToWords(words, slice.View[int8](numbers))
+		integersToWords(words, as[int8](numbers))
 	case reflect.Int16:
-		integersToWords(words, slice.View[int16](numbers))
+		integersToWords(words, as[int16](numbers))
 	case reflect.Int32:
-		integersToWords(words, slice.View[int32](numbers))
+		integersToWords(words, as[int32](numbers))
 	case reflect.Int64:
-		integersToWords(words, slice.View[int64](numbers))
+		integersToWords(words, as[int64](numbers))
 	case reflect.Uint:
-		integersToWords(words, slice.View[uint](numbers))
+		integersToWords(words, as[uint](numbers))
 	case reflect.Uint8:
-		integersToWords(words, slice.View[uint8](numbers))
+		integersToWords(words, as[uint8](numbers))
 	case reflect.Uint16:
-		integersToWords(words, slice.View[uint16](numbers))
+		integersToWords(words, as[uint16](numbers))
 	case reflect.Uint32:
-		integersToWords(words, slice.View[uint32](numbers))
+		integersToWords(words, as[uint32](numbers))
 	case reflect.Uint64:
-		integersToWords(words, slice.View[uint64](numbers))
+		integersToWords(words, as[uint64](numbers))
 	default:
-		integersToWords(words, slice.View[uintptr](numbers))
+		integersToWords(words, as[uintptr](numbers))
 	}
 }
 
 func integersToWords[I slice.Integer](words []uint64, s []I) {
+	sign := uint64(slice.OneIf(^I(0) < 0)) << 63
 	share.Pass(len(s), func(lo, hi int) {
-		words, sign := words[lo:hi], uint64(slice.OneIf(^I(0) < 0))<<63
+		words := words[lo:hi]
 		for i, x := range s[lo:hi] {
 			words[i] = uint64(x) ^ sign
 		}
 	})
 }
 
+// If floatsToWords were inlined, the calls in its closure would not be.
+//
+//go:noinline
 func floatsToWords[F slice.Float](words []uint64, s []F) {
 	share.Pass(len(s), func(lo, hi int) {
 		words := words[lo:hi]
