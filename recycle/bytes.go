@@ -6,6 +6,7 @@ import (
 )
 
 const (
+	// defaultMaxCap covers large messages and images, without keeping a rare giant.
 	defaultMaxCap = 16 << 20
 
 	// The smallest class holds 1<<minShift bytes; less is not worth a pool.

@@ -10,6 +10,10 @@ import (
 // cacheLine covers the widest cache lines, and the pairs that x86 fetches together.
 const cacheLine = 128
 
+// The caches take at most one part in reservedShare of MaxIdle, since room that is
+// set aside for one processor is of no use to the others.
+const reservedShare = 4
+
 // A cache is one processor's stack of objects. Get and Put use it with plain
 // loads and stores. The race detector never sees that (see pinner), so here is
 // why no two goroutines touch n and items at once. There are three ways in:
@@ -80,8 +84,7 @@ func (p *Pool[T]) claimCache(id int) *cache[T] {
 	}
 	room := p.demand.room
 	if p.MaxIdle > 0 {
-		// Room that is set aside for one processor is of no use to the others.
-		room = min(room, p.MaxIdle/4/len(all))
+		room = min(room, p.MaxIdle/reservedShare/len(all))
 	}
 	if more := min(room-c.room, p.vacancies()); more > 0 {
 		c.room += more

@@ -5,6 +5,10 @@ import (
 	"time"
 )
 
+// An array that is only one part in sparse full gets replaced. Growing doubles it, so
+// at that distance a steady pool never shrinks and grows in turn.
+const sparse = 4
+
 // A depot is the stack of objects that all processors share. Being a stack, it
 // leaves those that are not needed at the bottom, where they grow old.
 type depot[T any] struct {
@@ -23,7 +27,7 @@ func (d *depot[T]) push(idleSince time.Duration, xs ...T) {
 	for _, x := range xs {
 		d.entries = append(d.entries, entry[T]{x, idleSince})
 	}
-	if len(d.entries) > cap(d.entries)/4 {
+	if len(d.entries) > cap(d.entries)/sparse {
 		d.neededAt = idleSince
 	}
 }
@@ -57,7 +61,7 @@ func (d *depot[T]) expire(now time.Duration) {
 		}
 	}
 	d.entries = slices.DeleteFunc(d.entries, func(e entry[T]) bool { return now-e.idleSince >= lifetime })
-	if len(d.entries) <= cap(d.entries)/4 && (now-d.neededAt).Abs() >= lifetime {
+	if len(d.entries) <= cap(d.entries)/sparse && (now-d.neededAt).Abs() >= lifetime {
 		d.entries = append([]entry[T](nil), d.entries...)
 	}
 }

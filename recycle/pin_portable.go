@@ -7,10 +7,13 @@ import (
 	"sync"
 )
 
+// pinLocks are seldom all held at once, and take about a kibibyte of each pool.
+const pinLocks = 8
+
 // A pinner gives a goroutine sole use of an id, from pin to unpin. Here an id is
 // a lock, which the race detector understands and which needs no unsafe code.
 type pinner struct {
-	locks [8]struct {
+	locks [pinLocks]struct {
 		sync.Mutex
 		_ [cacheLine]byte
 	}

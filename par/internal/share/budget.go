@@ -32,7 +32,7 @@ func (j *job) reserve() bool {
 
 // mostHelpers leaves a processor for the caller, until it joins.
 func (j *job) mostHelpers() int32 {
-	return int32(min(j.processors(), j.n) - slice.OneIf(!j.closed.Load()))
+	return int32(min(j.processors(), j.n) - slice.OneIf(!j.joining.Load()))
 }
 
 // raise adds one to count unless that would take it past limit.

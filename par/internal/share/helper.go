@@ -54,7 +54,7 @@ func (j *job) enter(own *span) bool {
 		j.dismissed--
 		idle.Add(-1)
 	}
-	if j.closed.Load() && j.working.Load() == 0 {
+	if j.joining.Load() && j.working.Load() == 0 {
 		return false
 	}
 	j.working.Add(1)

@@ -8,7 +8,15 @@ import (
 	"github.com/stride-go/stride/internal/catch"
 )
 
-// A job is one parallel loop.
+// A job is one parallel loop. It goes through three states:
+//
+//   - Alone: the caller claims chunks from lead, and times them.
+//   - Shared: helpers steal from the spans, each into one of its own.
+//   - Joining: the caller has found every span empty, and waits for the helpers that
+//     are working. Once there are none, no other may begin.
+//
+// Until it fails or a search ends it, each item that has not run is in exactly one
+// span or one claimed chunk, whose owner is the caller or counts in working.
 type job struct {
 	lead span // the caller's
 
@@ -23,11 +31,11 @@ type job struct {
 	shared   bool        // another goroutine may hold the job
 	reusable bool        // made outside a synctest bubble
 
-	failed atomic.Bool   // a task panicked or exited: claim nothing more
-	closed atomic.Bool   // the caller is joining; set under mu
-	procs  atomic.Int32  // GOMAXPROCS, or 0 until it is needed
-	hired  atomic.Int32  // helpers started and not yet gone
-	moves  atomic.Uint32 // splits so far; raised under the locks of both spans
+	failed  atomic.Bool   // a task panicked or exited: claim nothing more
+	joining atomic.Bool   // the caller has no more items; set under mu
+	procs   atomic.Int32  // GOMAXPROCS, or 0 until it is needed
+	hired   atomic.Int32  // helpers started and not yet gone
+	moves   atomic.Uint32 // splits so far; raised under the locks of both spans
 
 	mu        sync.Mutex
 	exited    bool              // a helper's task called runtime.Goexit

@@ -31,7 +31,7 @@ func (j *job) abort(v any, helper bool) {
 func (j *job) join() {
 	spin(func() bool { return j.working.Load() == 0 }) // The helpers are mostly in their last chunks.
 	j.mu.Lock()
-	j.closed.Store(true)
+	j.joining.Store(true)
 	if j.retry != nil {
 		j.retry.Stop()
 	}

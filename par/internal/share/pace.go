@@ -41,16 +41,17 @@ type pace struct {
 // observe takes in that items took so long.
 func (p *pace) observe(items int, took time.Duration) {
 	took = max(took, 1) // A coarse or frozen clock gives zero.
-	scale := 0.5
+	const step = 2      // Sizes move by this factor, and a smaller change in time is taken for noise.
+	scale := 1.0 / step
 	switch fit := float64(chunkTime) / float64(took); {
 	case fit >= 1:
 		scale = min(fit, maxGrowth)
 	case p.items == 0 || p.items == items:
-		scale = 2 // Slow items, or a slow call? A larger chunk will tell.
-	case took > 2*p.took && float64(took) > 2*p.predictNanos(items):
+		scale = step // Slow items, or a slow call? A larger chunk will tell.
+	case took > step*p.took && float64(took) > step*p.predictNanos(items):
 		scale = fit // The items have become dearer.
 	case p.largerWasCheaper(items, took):
-		scale = 2 // The body has a cost per call.
+		scale = step // The body has a cost per call.
 	}
 	const largest = math.MaxInt/2 + 1 // exact as a float
 	size := int(min(float64(min(items, p.size))*scale, largest))

@@ -22,7 +22,7 @@ func TestChunkSizeFollowsTheCost(t *testing.T) {
 		perCall, perItem time.Duration
 		least, most      int
 	}{
-		"cheap items":        {40, 1, 3000, 12_000},
+		"cheap items":        {40, 1, int(chunkTime / 2), int(2 * chunkTime)},
 		"heavy items":        {40, time.Millisecond, 1, 2},
 		"a cost per call":    {50 * time.Microsecond, 10, 10_000, 100_000},
 		"a clock that stops": {0, 0, 1 << 30, math.MaxInt},

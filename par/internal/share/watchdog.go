@@ -40,7 +40,7 @@ func (j *job) watch() {
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if !j.closed.Load() && j.hired.Load() < j.mostHelpers() && j.lead.hasItems() {
+	if !j.joining.Load() && j.hired.Load() < j.mostHelpers() && j.lead.hasItems() {
 		delay := max(watchdogDelay, j.waited/retryFraction)
 		j.retry, j.waited = time.AfterFunc(delay, j.watch), j.waited+delay
 	}

@@ -8,8 +8,16 @@ import (
 	"github.com/stride-go/stride/par/internal/slice"
 )
 
-// nearBytes is about what stays in a second-level cache while it is sorted.
-const nearBytes = 1 << 18
+const (
+	// nearBytes is about what stays in a second-level cache while it is sorted.
+	nearBytes = 1 << 18
+	// stringBytes is a guess at the cache that a string takes, with its header.
+	stringBytes = 64
+	// Fewer than minBuckets do not repay copying the elements.
+	minBuckets = 4
+	// A page of so many buckets' length can still be dealt out in cache.
+	bucketsPerPage = 2
+)
 
 // buckets divides a long slice by ranges of its keys. Sorting tags and then
 // moving elements goes to memory at random, which is several times slower than
@@ -26,10 +34,10 @@ type buckets struct {
 func newBuckets[K sortKey](keys []K, elementSize uintptr) *buckets {
 	keySize := unsafe.Sizeof(keys[0])
 	if isString[K]() {
-		keySize *= 4 // with a guess at its bytes
+		keySize = stringBytes
 	}
 	size := nearBytes / int(elementSize+keySize+unsafe.Sizeof(tag(0)))
-	if len(keys) < 4*size {
+	if len(keys) < minBuckets*size {
 		return nil
 	}
 	withWords := leadingWords(keys)
@@ -42,7 +50,7 @@ func newBuckets[K sortKey](keys []K, elementSize uintptr) *buckets {
 	if r == nil {
 		return nil
 	}
-	b := &buckets{of: make([]uint8, len(keys)), pageSize: 2 * size}
+	b := &buckets{of: make([]uint8, len(keys)), pageSize: bucketsPerPage * size}
 	b.starts = make([][maxBuckets + 1]uint32, slice.Blocks(len(keys), b.pageSize))
 	share.Spread(len(b.starts), func(i int) {
 		lo, of, starts := i*b.pageSize, slice.Block(b.of, i, b.pageSize), &b.starts[i]

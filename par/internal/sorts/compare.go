@@ -18,6 +18,10 @@ const (
 	minTimedSort = 64
 	// leavesPerProc balances the load without many rounds of splitting or merging.
 	leavesPerProc = 16
+	// sortedLeavesPerProc are enough for nearly sorted input, whose leaves cost little.
+	sortedLeavesPerProc = 2
+	// easyRounds is about how often each element of ordered or repetitive input is compared.
+	easyRounds = 2
 	// minLeaf is the least length of a leaf, and the length below which a stable
 	// sort goes by insertion.
 	minLeaf = 16
@@ -66,9 +70,8 @@ func sortByComparison[E any](s []E, cmp func(a, b E) int, leaf func([]E)) {
 		return
 	case rises+falls == 0 && inOrder(s, at.With(-2), cmp, math.MinInt, 0):
 		return
-	case falls <= 1 && rises > trendSamples/2:
-		// Nearly sorted: the leaves cost little, and a round of merging mostly copies.
-		leaves = min(leaves, 2*procs)
+	case falls <= oneBreak && rises > trendSamples/2:
+		leaves = min(leaves, sortedLeavesPerProc*procs) // A round of merging mostly copies.
 	case !stable:
 		q := quickSort[E]{cmp: cmp, leaf: leaf, leafLen: len(s) / leaves, at: at.With(-3)}
 		q.sort(s)
@@ -88,15 +91,15 @@ func plan[E any](s []E, cmp func(a, b E) int, procs int) (leaves, rises, falls i
 		return 1, 0, 0
 	}
 	rises, falls = trend(s, cmp)
-	if min(rises, falls) <= 1 || rises+falls < trendSamples*7/8 {
-		leaves = leavesFor(2) // Ordered or repetitive input takes few rounds.
+	if min(rises, falls) <= oneBreak || rises+falls < fewKeys {
+		leaves = leavesFor(easyRounds)
 	}
 	return leaves, rises, falls
 }
 
 // comparisonTime measures a few comparisons, and takes off the clock's own cost.
 func comparisonTime[E any](s []E, cmp func(a, b E) int) time.Duration {
-	const probes = 4
+	const probes = 4                     // enough to stand out from the clock, and few beside minTimedSort
 	const overhead = 4 * time.Nanosecond // of the moves and missed branches around one
 	before, start := share.Now(), share.Now()
 	for i := range probes {

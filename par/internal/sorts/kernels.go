@@ -44,7 +44,7 @@ func divideKeys[K vector.Key](s []K, procs int) (leaves [][]K) {
 		share.Spread(len(long), func(i int) { sides[2*i], sides[2*i+1] = splitKeys(long[i], stripes) })
 		long = nil
 		for _, side := range sides {
-			if len(side) > leafLen+leafLen/2 {
+			if !isLeaf(len(side), leafLen) {
 				long = append(long, side)
 			} else if len(side) > 1 {
 				leaves = append(leaves, side)

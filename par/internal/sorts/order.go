@@ -10,9 +10,10 @@ import (
 
 // sortedPrefix is the length of the longest sorted prefix of s, which is not empty.
 func sortedPrefix[E cmp.Ordered](s []E) int {
+	const textsAlone = 2 * share.PassBlock // They take as long as PassBlocks blocks of numbers.
 	alone, fallIn := share.PassBlock*share.PassBlocks, firstFall[E]
 	if isString[E]() {
-		alone, fallIn = 2*share.PassBlock, func(s []E) int { return firstTextFall(slice.View[string](s)) }
+		alone, fallIn = textsAlone, func(s []E) int { return firstTextFall(slice.View[string](s)) }
 	}
 	i := fallIn(s[:min(len(s), alone+1)])
 	if i < 0 && len(s) > alone {
@@ -52,8 +53,18 @@ func firstFall[E cmp.Ordered](s []E) int {
 	}
 }
 
-// trendSamples steps between evenly spaced elements tell whether a slice has a trend.
-const trendSamples = 32
+const (
+	// trendSamples steps between evenly spaced elements tell whether a slice has a trend.
+	trendSamples = 32
+	// With more than mostAgainst steps each way, there are too many strays to set aside.
+	mostAgainst = trendSamples / 8
+	// A sort by comparison gains from order only if there is at most oneBreak in it.
+	oneBreak = 1
+	// With fewer than mostlyEqual steps up or down, one key fills most of the slice.
+	mostlyEqual = trendSamples / 4
+	// With fewer than fewKeys such steps, it has only a handful of different keys.
+	fewKeys = trendSamples * 7 / 8
+)
 
 // trend counts the steps that go up and down. s is longer than trendSamples.
 func trend[E any](s []E, cmp func(a, b E) int) (rises, falls int) {

@@ -31,7 +31,7 @@ func sortNumbers[E slice.Number](s []E, general func([]E)) {
 		a, b := s[i*step], s[(i+1)*step]
 		rises, falls = rises+slice.OneIf(a < b), falls+slice.OneIf(b < a)
 	}
-	if min(rises, falls) > trendSamples/8 {
+	if min(rises, falls) > mostAgainst {
 		general(s)
 		return
 	}
@@ -42,7 +42,7 @@ func sortNumbers[E slice.Number](s []E, general func([]E)) {
 	if sorted == len(s) || unrotate(s, sorted) {
 		return
 	}
-	if rises+falls < trendSamples/4 { // Mostly one key, which general takes out faster.
+	if rises+falls < mostlyEqual { // general takes that key out faster.
 		general(s)
 		return
 	}

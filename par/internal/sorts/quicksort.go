@@ -16,6 +16,9 @@ type quickSort[E any] struct {
 	at      share.Site
 }
 
+// isLeaf reports whether n elements are nearer to leafLen than their halves would be.
+func isLeaf(n, leafLen int) bool { return n <= leafLen+leafLen/2 }
+
 func (q *quickSort[E]) sort(s []E) {
 	// Good pivots need half this depth. What bad ones leave goes to leaf, which
 	// keeps the worst case at n log n.
@@ -25,7 +28,7 @@ func (q *quickSort[E]) sort(s []E) {
 
 // divide returns the parts of s that are still to be sorted.
 func (q *quickSort[E]) divide(s []E, depth int) [][]E {
-	if len(s) <= q.leafLen+q.leafLen/2 || depth == 0 {
+	if isLeaf(len(s), q.leafLen) || depth == 0 {
 		return [][]E{s}
 	}
 	var sides [2][]E

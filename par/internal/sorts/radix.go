@@ -27,11 +27,14 @@ const (
 	minDigitBits = 7
 	// batchesPerProc is how finely the buckets are shared out.
 	batchesPerProc = 32
+	// minBatch elements take long enough to be worth handing over.
+	minBatch = 1 << 12
 )
 
-// radixSort sorts s. A long slice is partitioned by its leading digit, a page at
-// a time so that the scattered writes stay in cache. Each bucket is then
-// gathered from the pages and sorted while it is still in cache.
+// radixSort sorts s where there are no kernels for it. A long slice is
+// partitioned by its leading digit, a page at a time so that the scattered writes
+// stay in cache. Each bucket is then gathered from the pages and sorted while it is
+// still in cache.
 func radixSort[E slice.Integer](s []E) {
 	if len(s) < minRadixSort {
 		slices.Sort(s)
@@ -59,14 +62,6 @@ type pagedSort[E slice.Integer] struct {
 	mu   sync.Mutex
 	idle []*cacheSort[E] // under mu
 }
-
-// A page is part of a range, copied out and ordered by digit.
-type page[E any] struct {
-	keys   []E
-	starts []uint32 // of each bucket in keys, then len(keys)
-}
-
-func (p *page[E]) bucket(b int) []E { return p.keys[p.starts[b]:p.starts[b+1]] }
 
 // sort sorts s[lo:hi].
 func (r *pagedSort[E]) sort(lo, hi int) {
@@ -138,16 +133,10 @@ func (r *pagedSort[E]) partition(lo, hi int, d digit[E], buckets int) ([]page[E]
 	return pages, starts
 }
 
-func addStarts(total []int, starts []uint32) {
-	for b, start := range starts {
-		total[b] += int(start)
-	}
-}
-
 // eachBatch shares out the buckets in batches of about equal length.
 func (r *pagedSort[E]) eachBatch(starts []int, body func(first, last int)) {
 	n := starts[len(starts)-1]
-	batches := min(batchesPerProc*r.procs, slice.Blocks(n, minPage/2))
+	batches := min(batchesPerProc*r.procs, slice.Blocks(n, minBatch))
 	share.Spread(batches, func(i int) {
 		first, _ := slices.BinarySearch(starts, slice.Cut(n, i, batches))
 		last, _ := slices.BinarySearch(starts, slice.Cut(n, i+1, batches))
@@ -169,19 +158,4 @@ func (r *pagedSort[E]) withCacheSort(use func(*cacheSort[E])) {
 	r.mu.Lock()
 	r.idle = append(r.idle, c)
 	r.mu.Unlock()
-}
-
-// gather copies bucket b of every page to dst.
-func gather[E any](dst []E, pages []page[E], b int) {
-	for i := range pages {
-		dst = dst[copy(dst, pages[i].bucket(b)):]
-	}
-}
-
-func gatherLarge[E slice.Integer](dst []E, pages []page[E], b int) {
-	offsets := make([]int, len(pages)+1)
-	for i := range pages {
-		offsets[i+1] = offsets[i] + len(pages[i].bucket(b))
-	}
-	share.Each(len(pages), 0, func(i int) { copy(dst[offsets[i]:], pages[i].bucket(b)) })
 }

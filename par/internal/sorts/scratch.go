@@ -50,7 +50,8 @@ func withScratch[E any](n int, use func([]E)) {
 	pool := &shelf.pools[bits.Len(uint(n))]
 	s := pool.Get()
 	if cap(s) < n {
-		s = make([]E, n+n/16) // The next is often a little longer.
+		const spareShare = 16 // The next is often a little longer.
+		s = make([]E, n+n/spareShare)
 	}
 	use(s[:n])
 	if shelf.pointers {

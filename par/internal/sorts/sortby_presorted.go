@@ -5,8 +5,12 @@ import (
 	"sort"
 )
 
-// maxKeyRepairs strays are moved one by one, as when a few were appended to a sorted slice.
-const maxKeyRepairs = 8
+const (
+	// maxKeyRepairs strays are moved one by one, as when a few were appended to a sorted slice.
+	maxKeyRepairs = 8
+	// keysPerRepair keys in order earn one more repair. Random keys fall sooner than that.
+	keysPerRepair = 8
+)
 
 // sortNearlySorted sorts s, and returns true, if its keys always fall, or rise
 // but for a few strays. Otherwise it may have moved some elements with their
@@ -18,7 +22,7 @@ func sortNearlySorted[E any, K cmp.Ordered](s []E, keys []K) bool {
 		return true
 	}
 	for repairs := 0; i < len(keys); repairs++ {
-		if repairs > min(1+i/8, maxKeyRepairs-1) { // Random keys fall early and often.
+		if repairs > min(1+i/keysPerRepair, maxKeyRepairs-1) {
 			return false
 		}
 		from, to := strayAt(keys, i)

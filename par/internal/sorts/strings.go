@@ -18,7 +18,7 @@ func sortStrings(s []string) {
 	if sortedPrefix(s) == len(s) {
 		return
 	}
-	if rises, falls := trend(s, strings.Compare); min(rises, falls) <= 1 {
+	if rises, falls := trend(s, strings.Compare); min(rises, falls) <= oneBreak {
 		sortByComparison(s, strings.Compare, slices.Sort)
 		return
 	}

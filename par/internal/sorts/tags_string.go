@@ -29,8 +29,9 @@ type stringCoder struct {
 }
 
 const (
-	reach, rankBits, lengthBits = 127, 8, 3
-	sideShift                   = 64 - rankBits - 2
+	reach                = 127 // the most for which a rank fits in rankBits
+	rankBits, lengthBits = 8, 3
+	sideShift            = 64 - rankBits - 2
 )
 
 // touchBatch strings, each on a page of its own, still fit the nearest address cache.

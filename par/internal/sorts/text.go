@@ -30,7 +30,7 @@ func wordAt(s string, at int) uint64 {
 
 // longCommonPrefix is how many bytes all of s begin with, or 0 if that is too few to be worth a pass.
 func longCommonPrefix(s []string) int {
-	const long = 64
+	const long = 64 // A round of codes passes over fewer at little cost.
 	prefix := s[0]
 	for _, x := range s[1:] {
 		if !strings.HasPrefix(x, prefix) {
@@ -50,7 +50,7 @@ func longCommonPrefix(s []string) int {
 // firstTextFall is firstFall for strings. Comparing a few words costs less than
 // the call that the operator makes.
 func firstTextFall(s []string) int {
-	const mostWords = 4
+	const mostWords = 4 // Beyond so many, the vector code behind the operator wins.
 	for i := 1; i < len(s); i++ {
 		a, b := s[i-1], s[i]
 		n := min(len(a), len(b))
