@@ -48,7 +48,8 @@ func (m model) sweep(t *testing.T, opts Options) (r *Report, took time.Duration)
 			cpu += time.Duration(seconds * cores * 1e9)
 			return nil
 		}, opts)
-		if took = time.Since(began); err != nil {
+		took = time.Since(began)
+		if err != nil {
 			t.Fatal(err)
 		}
 	})
@@ -163,7 +164,8 @@ func TestErrorsEndTheSweep(t *testing.T) {
 		if failed {
 			t.Error("a run followed the failure")
 		}
-		if failed = n == 16; failed {
+		failed = n == 16
+		if failed {
 			return broken
 		}
 		return nil

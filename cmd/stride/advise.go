@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stride-go/stride/cmd/stride/internal/machine"
 	"github.com/stride-go/stride/cmd/stride/internal/sweep"
 )
 
@@ -51,9 +52,13 @@ it fails.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			runtime.SetDefaultGOMAXPROCS() // The variable is meant for the command.
 			f.Args, f.Warn = args, warn
+			before := machine.FreeShare()
 			report, err := sweep.Run(cmd.Context(), f.Options)
 			if report == nil {
 				return err
+			}
+			if note := busyNote(min(before, machine.FreeShare())); note != "" {
+				report.Summary += " " + note
 			}
 			return cmp.Or(err, present(cmd.Context(), f.json, report, showAdvice))
 		},

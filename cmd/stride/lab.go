@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stride-go/stride/cmd/stride/internal/lab"
+	"github.com/stride-go/stride/cmd/stride/internal/machine"
 	"github.com/stride-go/stride/cmd/stride/internal/output"
 )
 
@@ -72,5 +73,8 @@ on all. With no NAME every experiment runs, in under a minute.
 
 func runExperiment(ctx context.Context, e lab.Experiment) (lab.Result, error) {
 	defer output.NewScreen(ctx, os.Stdout, os.Stderr).Progress(func() string { return "measuring " + e.Name })()
-	return e.Run(ctx)
+	before := machine.FreeShare()
+	result, err := e.Run(ctx)
+	result.Note = busyNote(min(before, machine.FreeShare()))
+	return result, err
 }

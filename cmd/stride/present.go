@@ -100,7 +100,22 @@ func showExperiment(w io.Writer, r lab.Result) {
 			fmt.Fprintln(w, wrap("- "+sentence, "  "))
 		}
 	}
+	if r.Note != "" {
+		fmt.Fprintf(w, "\n%s\n", wrap(r.Note, ""))
+	}
 	fmt.Fprintf(w, "\n%s\n\n", wrap("Published: "+r.Published, ""))
+}
+
+// idleShare is the least share of the processors that is free on a machine with nothing else to do.
+// It allows for a desktop's small chores, and for the time that threads take to spread.
+const idleShare = 0.8
+
+// busyNote warns that timings mislead, if so small a share of the processors was free.
+func busyNote(free float64) string {
+	if free >= idleShare {
+		return ""
+	}
+	return fmt.Sprintf("The machine is busy with other work: stride got only %.0f%% of its cores, so an idle one may give another answer.", 100*free)
 }
 
 // seconds shows three digits of a time.

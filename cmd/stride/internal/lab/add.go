@@ -27,7 +27,8 @@ var add = Experiment{
 				}),
 				plain(ours, func() { total = par.Sum(data) }),
 			},
-			claims: [][2]string{{byHand, loop}, {ours, loop}},
+			computes: true,
+			claims:   [][2]string{{byHand, loop}, {ours, loop}},
 		}}
 	},
 }

@@ -10,7 +10,7 @@ import (
 const leastDifference = 1.05
 
 // conclude words, for each pair of variants, what the timings show.
-func (m *Comparison) conclude(claims [][2]string) (sentences []string) {
+func (m *Comparison) conclude(claims [][2]string, computes bool) (sentences []string) {
 	timings := func(name string) []Timing {
 		return m.Variants[slices.IndexFunc(m.Variants, func(v Variant) bool { return v.Name == name })].Timings
 	}
@@ -23,17 +23,25 @@ func (m *Comparison) conclude(claims [][2]string) (sentences []string) {
 			}
 			parts = append(parts, against(t, timings(pair[1])[i])+" on "+cores)
 		}
-		sentences = append(sentences, fmt.Sprintf("%s, against %s: %s.", pair[0], pair[1], strings.Join(parts, ", ")))
+		sentence := fmt.Sprintf("%s, against %s: %s.", pair[0], pair[1], strings.Join(parts, ", "))
+		if computes && faster(timings(pair[0])[0], timings(pair[1])[0]) {
+			sentence += " The gain on 1 core comes from a better algorithm, and not from concurrency."
+		}
+		sentences = append(sentences, sentence)
 	}
 	return sentences
 }
 
-// against calls no difference that lies within the spread of the runs.
+// faster sees no difference that lies within the spread of the runs.
+func faster(a, b Timing) bool {
+	return b.Seconds > max(leastDifference, 1+a.Spread+b.Spread)*a.Seconds
+}
+
 func against(a, b Timing) string {
-	switch least := max(leastDifference, 1+a.Spread+b.Spread); {
-	case b.Seconds > least*a.Seconds:
+	switch {
+	case faster(a, b):
 		return fmt.Sprintf("%.1f× as fast", b.Seconds/a.Seconds)
-	case a.Seconds > least*b.Seconds:
+	case faster(b, a):
 		return fmt.Sprintf("%.1f× as slow", a.Seconds/b.Seconds)
 	}
 	return "no clear difference"

@@ -33,6 +33,8 @@ type comparison struct {
 	title    string
 	variants []variant
 	claims   [][2]string // pairs of variants to compare in the conclusion
+	// computes says that no variant waits, so that on one core concurrency has nothing to gain.
+	computes bool
 	// before readies the data for a run, and answer digests what it left. Neither is timed.
 	before func()
 	answer func() uint64
@@ -53,6 +55,7 @@ type Result struct {
 	Name        string       `json:"name"`
 	Published   string       `json:"published"`
 	Comparisons []Comparison `json:"comparisons"`
+	Note        string       `json:"note,omitempty"` // on the conditions, from the caller
 }
 
 // A Comparison holds the times of variants that gave the same answer in every run.
@@ -97,7 +100,7 @@ func (e Experiment) run(ctx context.Context, shrink int, each time.Duration) (Re
 			}
 			m.add(procs, seconds)
 		}
-		m.Conclusions = m.conclude(c.claims)
+		m.Conclusions = m.conclude(c.claims, c.computes)
 		result.Comparisons = append(result.Comparisons, m)
 	}
 	return result, nil

@@ -53,7 +53,12 @@ func TestConclusionsFollowTheTimes(t *testing.T) {
 	m.add(3, [][]float64{{1, 1, 1}, {1.04, 1.04, 1.04}})
 	m.add(4, [][]float64{{1, 1, 1}, {0.9, 1.3, 2}})
 	want := []string{"b, against a: 2.0× as slow on 1 core, 3.0× as fast on 2 cores, no clear difference on 3 cores, no clear difference on 4 cores."}
-	if got := m.conclude([][2]string{{"b", "a"}}); !slices.Equal(got, want) {
+	if got := m.conclude([][2]string{{"b", "a"}}, true); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+	for _, computes := range []bool{false, true} {
+		if got := m.conclude([][2]string{{"a", "b"}}, computes)[0]; strings.Contains(got, "a better algorithm") != computes {
+			t.Errorf("with computes %t: got %q", computes, got)
+		}
 	}
 }

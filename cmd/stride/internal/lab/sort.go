@@ -43,6 +43,7 @@ func (u unsorted) compare(claims [][2]string, variants ...variant) comparison {
 		answer:   func() uint64 { return digest(u.work) },
 		variants: variants,
 		claims:   claims,
+		computes: true,
 	}
 }
 

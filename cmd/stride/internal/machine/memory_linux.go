@@ -28,8 +28,20 @@ type memory struct {
 type controlGroup struct {
 	dir, usage string
 	limits     []string // the lowest holds
+	inherited  string   // the key of memory.stat for the limit of an ancestor that cannot be seen, as on ECS
 	cache      []string // the keys of memory.stat for what can be reclaimed
 }
+
+var (
+	version1 = controlGroup{
+		dir: "sys/fs/cgroup/memory", usage: "memory.usage_in_bytes", limits: []string{"memory.limit_in_bytes"},
+		inherited: "hierarchical_memory_limit", cache: []string{"total_inactive_file", "total_active_file"},
+	}
+	version2 = controlGroup{
+		dir: "sys/fs/cgroup", usage: "memory.current", limits: []string{"memory.max", "memory.high"},
+		cache: []string{"inactive_file", "active_file"},
+	}
+)
 
 func findMemory(root fs.FS) memory {
 	m := memory{root: root}
@@ -38,9 +50,9 @@ func findMemory(root fs.FS) memory {
 	for line := range strings.Lines(string(membership)) {
 		_, line, _ = strings.Cut(strings.TrimSpace(line), ":")
 		controllers, own, _ := strings.Cut(line, ":")
-		g := controlGroup{"sys/fs/cgroup", "memory.current", []string{"memory.max", "memory.high"}, []string{"inactive_file", "active_file"}}
+		g := version2
 		if slices.Contains(strings.Split(controllers, ","), "memory") {
-			g = controlGroup{"sys/fs/cgroup/memory", "memory.usage_in_bytes", []string{"memory.limit_in_bytes"}, []string{"total_inactive_file", "total_active_file"}}
+			g = version1
 		} else if controllers != "" {
 			continue
 		}
@@ -81,6 +93,11 @@ func (m memory) limit(g controlGroup) uint64 {
 	lowest := uint64(math.MaxInt64)
 	for _, file := range g.limits {
 		if limit, ok := m.number(path.Join(g.dir, file), ""); ok {
+			lowest = min(lowest, limit)
+		}
+	}
+	if g.inherited != "" {
+		if limit, ok := m.number(path.Join(g.dir, "memory.stat"), g.inherited); ok {
 			lowest = min(lowest, limit)
 		}
 	}

@@ -38,6 +38,12 @@ func TestFreeMemoryRespectsControlGroups(t *testing.T) {
 			"sys/fs/cgroup/memory/memory.limit_in_bytes": "1000\n",
 			"sys/fs/cgroup/memory/memory.usage_in_bytes": "1100\n",
 		}, 0},
+		"version 1, with the limit on a parent that cannot be seen": {map[string]string{
+			"proc/self/cgroup":                           "4:memory:/ecs/task/abc\n",
+			"sys/fs/cgroup/memory/memory.limit_in_bytes": "9223372036854771712\n",
+			"sys/fs/cgroup/memory/memory.usage_in_bytes": "300\n",
+			"sys/fs/cgroup/memory/memory.stat":           "cache 0\nhierarchical_memory_limit 1000\n",
+		}, 700},
 	} {
 		root := fstest.MapFS{"proc/meminfo": {Data: []byte("MemTotal: 16 kB\nMemFree: 1 kB\nMemAvailable: 8 kB\n")}}
 		for file, text := range c.files {

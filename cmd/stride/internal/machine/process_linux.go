@@ -37,7 +37,8 @@ func (s *system) processes() (table []process, err error) {
 			strangers[pid] = true
 			continue
 		}
-		if p.pid = pid; threads > 1 {
+		p.pid = pid
+		if threads > 1 {
 			p.runnable, p.exited = runnableThreads("/proc/"+name+"/task/"), false
 		}
 		table = append(table, p)

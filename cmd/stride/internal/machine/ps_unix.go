@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// askPS reads the process table where only ps may see the state of threads, as on macOS.
+// askPS reads the process table where only ps may see the state of threads, as on macOS and FreeBSD.
 func askPS() (table []process, err error) {
 	out, err := exec.Command("/bin/ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "rss=", "-o", "state=").Output()
 	if err != nil {
@@ -20,7 +20,8 @@ func askPS() (table []process, err error) {
 		if _, err := fmt.Sscan(line, &p.pid, &p.parent, &p.resident, &state); err != nil {
 			return nil, fmt.Errorf("ps printed %q: %w", line, err)
 		}
-		if p.resident, p.exited = p.resident<<10, state[0] == 'Z'; state[0] == 'R' {
+		p.resident, p.exited = p.resident<<10, state[0] == 'Z'
+		if state[0] == 'R' {
 			p.runnable = 1
 		}
 		table = append(table, p)

@@ -46,7 +46,8 @@ func (s *system) processes() (table []process, err error) {
 				p.runnable++
 			}
 		}
-		if table = append(table, p); info.NextEntryOffset == 0 {
+		table = append(table, p)
+		if info.NextEntryOffset == 0 {
 			return table, nil
 		}
 		at = unsafe.Add(at, info.NextEntryOffset)
