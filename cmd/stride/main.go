@@ -38,7 +38,8 @@ func main() {
 
 	status := execute(interrupt)
 	if cause, ok := context.Cause(interrupt).(interrupted); ok {
-		if status = exitInterrupted; cause.by == os.Interrupt && !inherited {
+		status = exitInterrupted
+		if cause.by == os.Interrupt && !inherited {
 			dieOfInterrupt()
 		}
 	}
@@ -68,7 +69,8 @@ func execute(interrupt context.Context) int {
 	working := false
 	root := newRoot()
 	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
-		if working = true; cmd.Name() != "run" { // which watches for itself
+		working = true
+		if cmd.Name() != "run" { // which watches for itself
 			output.OnClosed(os.Stdout, func() { cancel(output.ErrClosed) })
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stride-go/stride"
 	"github.com/stride-go/stride/cmd/stride/internal/child"
 )
 
@@ -67,21 +68,57 @@ func statuses(to *child.Statuses) value[child.Statuses] {
 	}}
 }
 
+func pattern(to **regexp.Regexp) value[*regexp.Regexp] {
+	return value[*regexp.Regexp]{to, "RE", func(text string) (*regexp.Regexp, error) {
+		if text == "" {
+			return nil, errors.New("want a regular expression, such as 'error: (429|503)'")
+		}
+		if *to != nil { // The flag is given again.
+			text = "(?:" + (*to).String() + ")|(?:" + text + ")"
+		}
+		return regexp.Compile(text)
+	}}
+}
+
+// jobs takes what [stride.Bounds.Set] does, and a share of the cores such as 50%.
+func jobs(to *stride.Bounds) value[stride.Bounds] {
+	return value[stride.Bounds]{to, "bounds", func(text string) (b stride.Bounds, err error) {
+		share, isShare := strings.CutSuffix(strings.TrimSpace(text), "%")
+		if !isShare {
+			err = b.Set(text)
+			return b, err
+		}
+		percent, err := strconv.ParseUint(share, 10, 16)
+		if err != nil || percent == 0 {
+			return b, errors.New("want a share of the cores, such as 50% or 200%")
+		}
+		runtime.SetDefaultGOMAXPROCS() // The variable is meant for the jobs.
+		return stride.Fixed(max(1, runtime.GOMAXPROCS(0)*int(percent)/100)), nil
+	}}
+}
+
 var sizeForm = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(?:([kmg])i?)?b?$`)
 
 func parseSize(text string) (int, error) {
 	if m := sizeForm.FindStringSubmatch(strings.ToLower(text)); m != nil {
 		n, _ := strconv.ParseFloat(m[1], 64)
-		if n *= map[string]float64{"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}[m[2]]; n >= 1 && n <= 1<<30 {
+		n *= map[string]float64{"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}[m[2]]
+		if n >= 1 && n <= 1<<30 {
 			return int(n), nil
 		}
 	}
 	return 0, errors.New("want a size of up to 1G, such as 64K or 1M")
 }
 
+var unitWords = strings.NewReplacer(
+	"seconds", "s", "second", "s", "secs", "s", "sec", "s",
+	"minutes", "m", "minute", "m", "mins", "m", "min", "m",
+	"hours", "h", "hour", "h", "hr", "h", " ", "",
+)
+
 // parseRate returns the time between two starts.
 func parseRate(text string) (time.Duration, error) {
-	count, period, ok := strings.Cut(strings.ToLower(text), "/")
+	count, period, ok := strings.Cut(unitWords.Replace(strings.ToLower(text)), "/")
 	if !ok {
 		period = "s"
 	}
@@ -93,12 +130,15 @@ func parseRate(text string) (time.Duration, error) {
 	if gap := float64(d) / n; n > 0 && gap > 0 && gap < math.MaxInt64/2 {
 		return time.Duration(gap), nil
 	}
-	return 0, errors.New("want starts in a time, such as 10/s, 100/m or 5/10s")
+	return 0, errors.New("want starts in a time, such as 10/s, 100/min or 5/10s")
 }
 
 func parseSeparator(text string) (rune, error) {
 	if text == `\t` || strings.EqualFold(text, "tab") {
 		return '\t', nil
+	}
+	if len(text) == 2 && text[0] == '\\' && regexp.QuoteMeta(text[1:]) == text { // GNU parallel takes a regular expression, as in '\|'.
+		text = text[1:]
 	}
 	if r := []rune(text); len(r) == 1 && !strings.ContainsAny(text, "\"\r\n\ufffd") {
 		return r[0], nil

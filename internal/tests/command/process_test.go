@@ -132,7 +132,8 @@ func TestInterruptStopsWholeGroups(t *testing.T) {
 		t.Run(sig.String(), func(t *testing.T) {
 			s := start(t, "a\nb\nc\n", "run", "-j3", "sh", "-c", announce+hang+" >/dev/null 2>&1 & "+hang)
 			s.awaitJobs(3)
-			if s.signal(sig); sig == syscall.SIGINT {
+			s.signal(sig)
+			if sig == syscall.SIGINT {
 				s.ends(diedOf(sig))
 			} else {
 				s.ends(exitInterrupted)
@@ -208,13 +209,13 @@ func TestItemsRunAsTheyCome(t *testing.T) {
 }
 
 func TestAFailureEndsTheRunThoughInputIsOpen(t *testing.T) {
-	s := start(t, "hang\n", "run", "-j2", "sh", "-c", `test "$0" = hang || exit 3; `+announce+hang)
+	s := start(t, "hang\n", "run", "-j2", "--finish-running=false", "sh", "-c", `test "$0" = hang || exit 3; `+announce+hang)
 	s.awaitJobs(1)
 	if _, err := io.WriteString(s.stdin, "fail\n"); err != nil {
 		t.Fatal(err)
 	}
 	s.ends(exitFailed)
-	s.said(`line 2: "fail": exit status 3`, `line 1: "hang": stopped`)
+	s.said(`line 2: "fail": exit status 3`, `line 1: "hang": stopped`, "the input was not read to its end")
 }
 
 func TestTimeoutStopsTheWholeGroup(t *testing.T) {

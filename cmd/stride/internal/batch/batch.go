@@ -1,4 +1,10 @@
 // Package batch is stride run: it turns a list into jobs, runs them, and accounts for each.
+//
+// A run is in one of three states. At first jobs start. After a failure it is halted: none
+// starts, and those that run may finish. After an interrupt it is stopped: they are killed.
+//
+// In every state, a job enters the log as succeeded only once its output is where it belongs,
+// and every job that began is printed or named. So --resume loses nothing.
 package batch
 
 import (
@@ -6,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -16,46 +23,12 @@ import (
 	"github.com/stride-go/stride/cmd/stride/internal/governor"
 	"github.com/stride-go/stride/cmd/stride/internal/machine"
 	"github.com/stride-go/stride/cmd/stride/internal/output"
-	"github.com/stride-go/stride/internal/gate"
 )
 
-// Options are the flags of stride run, already checked.
-type Options struct {
-	Args []string
-
-	File      string // "": standard input
-	Null      bool
-	CSV       bool
-	Separator rune
-	Header    bool
-	Block     int // if positive, the input is cut into blocks for the jobs to read
-
-	Mark    string
-	Marks   bool
-	MaxArgs int
-	Fill    bool
-
-	Jobs    stride.Bounds
-	PerHost *stride.Bounds
-	Gap     time.Duration // between two starts
-	Timeout time.Duration
-
-	OK             child.Statuses
-	OverloadedExit int
-	Retries        int
-	Patience       time.Duration
-	KeepGoing      bool
-	FinishRunning  bool
-
-	KeepOrder, Tag, LineBuffer, DryRun bool
-
-	Log    string
-	Resume bool
-}
-
-func (o *Options) grouped() bool { return o.Fill || o.MaxArgs > 1 }
-
 const (
+	// Unless -j gives a maximum, it is usualMost, or mostPerCore for each core if that is more.
+	// Far more processes than that would crowd out the machine's other users.
+	usualMost, mostPerCore = 256, 4
 	// ahead is how many jobs may wait for a host or a pause, or with their output for a slow job or reader.
 	ahead = 1024
 	// aheadIfLarge is the same for jobs that hold a full command line or a block.
@@ -65,6 +38,8 @@ const (
 	// lingering is how long the jobs and the input have to end after the reader has gone.
 	// If they do, and nothing more is printed, the reader had everything.
 	lingering = time.Second
+	// countingTime is how long the input is still read, to count the items that will not run. It may be endless.
+	countingTime = 500 * time.Millisecond
 )
 
 // ErrReported is a failure that standard error already tells of.
@@ -78,7 +53,6 @@ type batch struct {
 	Options
 	plan     *plan
 	ledger   ledger
-	retrier  retrier
 	limiter  *stride.Limiter
 	governor *governor.Governor
 	printer  output.Printer
@@ -86,13 +60,18 @@ type batch struct {
 
 	running context.Context         // of the jobs' processes
 	stop    context.CancelCauseFunc // ends running
+	halt    context.CancelCauseFunc // keeps further jobs from starting
 	closed  atomic.Bool             // nobody reads the output
+	trouble atomic.Pointer[error]   // why the output or the log could not be written
+
+	// These are the source's until it has returned.
+	itemsRead int64 // that are to do
+	readAll   bool
 }
 
 // Run runs a job for each item of the input.
 func Run(ctx context.Context, o Options) (err error) {
 	b := &batch{Options: o}
-	b.retrier, b.ledger.Options = newRetrier(&b.Options), &b.Options
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
 	b.running, b.stop = context.WithCancelCause(ctx)
@@ -107,85 +86,149 @@ func Run(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	if b.DryRun {
-		return b.plan.show(b.running, screen.Stdout)
+		return b.plan.show(b.running, screen.Stdout, screen.Stderr)
 	}
-	if b.ledger.log = b.plan.log; b.Log != "" {
+	if b.Log != "" {
 		defer func() { err = cmp.Or(err, b.plan.log.Close()) }()
+	}
+	b.ledger.Options, b.ledger.log, b.ledger.command = &b.Options, b.plan.log, b.fingerprint()
+	if err := b.openOutput(screen); err != nil {
+		return err
 	}
 
 	if b.Fill {
 		debug.SetGCPercent(gcPercentToFill)
 	}
+	child.ReserveThreads()
 	bounds := b.bounds()
 	b.limiter, b.governor = stride.NewLimiter(bounds), governor.New(bounds, new(machine.Probe).Look)
-	b.printer = output.Printer{
-		Stdout: screen.Stdout, Stderr: screen.Stderr, Ordered: b.KeepOrder, ByLine: b.LineBuffer,
-		Revocable: b.retries(), Alone: b.ledger.alone,
-	}
 	helpers.Go(func() { b.governor.Run(b.running) })
 	hideProgress := func() {}
-	if output.IsTerminal(os.Stderr) && (b.File != "" || !output.IsTerminal(os.Stdin)) { // or it would overwrite what is being typed
+	if output.IsTerminal(os.Stderr) && !b.typed() { // or it would overwrite what is being typed
 		helpers.Go(func() { b.ledger.total.Store(b.plan.count(b.running)) })
 		began := time.Now()
 		hideProgress = screen.Progress(func() string {
-			return b.ledger.progress(b.governor.Explain(b.limiter.Stats()), time.Since(began))
+			return b.ledger.progress(b.limiter.Stats(), b.governor.Explain, time.Since(began))
 		})
 	}
 	err = b.runAll()
 	hideProgress()
-	return b.conclude(ctx, err)
+	return b.report(ctx, cmp.Or(err, b.closeOutput(err)))
 }
 
-// bounds are those of -j, within the limit on open files.
-func (b *batch) bounds() stride.Bounds {
-	most := child.MostAtOnce(b.Block > 0)
-	if cmp.Or(b.Jobs.Max, max(b.Jobs.Min, gate.Ceiling())) <= most {
-		return b.Jobs
+// typed reports whether a person is typing the items.
+func (b *batch) typed() bool { return b.plan.input.file == os.Stdin && output.IsTerminal(os.Stdin) }
+
+func (b *batch) openOutput(screen *output.Screen) (err error) {
+	b.printer = output.Printer{
+		Stdout: screen.Stdout, Stderr: screen.Stderr, Ordered: b.KeepOrder, ByLine: b.LineBuffer, Alone: b.ledger.alone,
+		Revocable: b.Retries > 0 || b.expectsRefusals() || b.Log != "" || b.Output != "",
 	}
+	if b.Output == "" {
+		return b.plan.checkStdout()
+	}
+	if path := b.sharedFile(); path != "" {
+		b.ledger.shared, err = openSharedFile(b.plan, path)
+		b.printer.Stdout = b.ledger.shared
+	}
+	return err
+}
+
+// closeOutput finishes the file that the jobs share, if there is one. cause is what ended the run early.
+func (b *batch) closeOutput(cause error) error {
+	file := b.ledger.shared
+	if file == nil {
+		return nil
+	}
+	err := file.close(b.ledger.succeeded > 0 || cause == nil && b.ledger.failed == 0)
+	if err != nil || cause != nil || !b.Resume || !b.KeepOrder || !file.plain {
+		return err
+	}
+	return file.sort(b.plan)
+}
+
+// bounds are those of -j, within the system's limits.
+func (b *batch) bounds() stride.Bounds {
+	further := 0
+	if b.Block > 0 {
+		further++
+	}
+	if b.plan.files != nil {
+		further++
+	}
+	most := cmp.Or(b.Jobs.Max, max(b.Jobs.Min, usualMost, mostPerCore*runtime.GOMAXPROCS(0)))
+	most = min(most, child.MostAtOnce(further))
 	return stride.Bounds{Min: min(b.Jobs.Min, most), Max: most}
 }
 
 // runAll returns what ended the run early, unless that was a job's failure.
 func (b *batch) runAll() (cause error) {
-	starting, halt := context.WithCancelCause(b.running)
-	defer halt(nil)
-	opts := append(b.options(), stride.OnError(func(e *stride.ItemError) {
-		if b.check(b.ledger.fail(e.Item.(*job))); b.FinishRunning {
-			halt(errHalted)
-		}
-	}))
-	for j, err := range stride.Stream(starting, b.source, b.try, opts...) {
+	var starting context.Context
+	starting, b.halt = context.WithCancelCause(b.running)
+	defer b.halt(nil)
+	for j, err := range stride.Stream(starting, b.source, b.try, b.options()...) {
 		if j == nil {
 			cause = err
 			continue
 		}
 		if err != nil { // OnError may be yet to come.
-			b.check(b.ledger.fail(j))
+			b.fail(j)
 		}
-		b.check(b.ledger.settle(j, true))
+		b.check(b.ledger.settle(j, b.mayPrint(j)))
 	}
 	for _, j := range b.ledger.unsettled() {
-		b.check(b.ledger.settle(j, !b.KeepOrder || b.FinishRunning && b.running.Err() == nil))
+		b.check(b.ledger.settle(j, b.mayPrint(j)))
 	}
 	if errors.Is(cause, errHalted) {
 		cause = nil
 	}
-	if cause != nil || b.ledger.troubled() {
-		return cmp.Or(context.Cause(b.running), cause)
+	if cause != nil || b.ledger.failed > 0 || b.broken() != nil {
+		return cmp.Or(context.Cause(b.running), b.broken(), cause)
 	}
 	return nil
 }
 
-// check stops the run if its output or its log cannot be written.
+// mayPrint holds back a block's output if that of an earlier one is missing, since the
+// blocks are parts of one stream and a later run could not put it between them.
+func (b *batch) mayPrint(j *job) bool {
+	if b.Block == 0 || !b.KeepOrder || b.KeepGoing || b.Output != "" {
+		return true
+	}
+	return b.ledger.unbroken == j.index
+}
+
+// fail ends a job that gets no further try.
+func (b *batch) fail(j *job) {
+	if b.FinishRunning && !b.KeepGoing {
+		b.halt(errHalted)
+	}
+	b.check(b.ledger.fail(j))
+}
+
+// check ends the run if its output or its log cannot be written.
 func (b *batch) check(err error) {
-	if err != nil {
-		b.ledger.broken.Store(true)
+	if err == nil {
+		return
+	}
+	first := err // which alone escapes to the heap
+	b.trouble.CompareAndSwap(nil, &first)
+	if b.FinishRunning && !errors.Is(err, output.ErrClosed) {
+		b.halt(err)
+	} else {
 		b.stop(err)
 	}
 }
 
+func (b *batch) broken() error {
+	if err := b.trouble.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
 func (b *batch) options() []stride.Option {
-	opts := append(b.retrier.options(), stride.WithLimiter(b.limiter), stride.Buffer(ahead))
+	opts := append(b.retryOptions(), stride.WithLimiter(b.limiter), stride.Buffer(ahead),
+		stride.OnError(func(e *stride.ItemError) { b.fail(e.Item.(*job)) }))
 	if b.Fill || b.MaxArgs > aheadIfLarge || b.Block > 0 {
 		opts = append(opts, stride.Buffer(aheadIfLarge))
 	}
@@ -204,52 +247,45 @@ func (b *batch) options() []stride.Option {
 	return opts
 }
 
+// source gives the library the jobs. Once no more are wanted, it only counts their items.
 func (b *batch) source(ctx context.Context, yield func(*job) bool) error {
 	defer b.ledger.inputEnded.Store(true)
-	for j, err := range b.plan.jobs(ctx) {
-		if err != nil {
+	reading, stopReading := context.WithCancel(context.Background())
+	defer stopReading()
+	giveUp := sync.OnceFunc(func() {
+		if b.typed() || b.closed.Load() {
+			stopReading()
+		}
+		time.AfterFunc(countingTime, stopReading)
+	})
+	defer context.AfterFunc(ctx, giveUp)()
+
+	wanted := true
+	for group, err := range b.plan.groups(reading) {
+		if err != nil && reading.Err() != nil {
+			return context.Cause(ctx)
+		} else if err != nil {
 			return err
 		}
-		// A job that waits for its host must not hold up those of others.
-		if j.admitted = b.PerHost == nil; j.admitted {
-			if err := b.admit(ctx); err != nil {
-				return err
-			}
+		b.itemsRead += int64(len(group))
+		wanted = wanted && b.offer(ctx, b.plan.job(group), yield)
+		if !wanted {
+			giveUp()
 		}
-		if b.ledger.made.Add(1); !yield(j) {
-			break
-		}
+	}
+	b.readAll = true
+	if !wanted {
+		return context.Cause(ctx)
 	}
 	return nil
 }
 
-// admit waits until a new job may go to the library.
-func (b *batch) admit(ctx context.Context) error {
-	if err := b.retrier.brake.wait(ctx); err != nil {
-		return err
+// offer gives the library a job once there is room for it, and reports whether more are wanted.
+func (b *batch) offer(ctx context.Context, j *job, yield func(*job) bool) bool {
+	j.admitted = b.PerHost == nil // A job that waits for its host must not hold up those of others.
+	if j.admitted && b.governor.Admit(ctx) != nil {
+		return false
 	}
-	return b.governor.Admit(ctx)
-}
-
-// conclude tells what became of the jobs, if the run did not end well. interrupt ends with a signal.
-func (b *batch) conclude(interrupt context.Context, cause error) error {
-	cut := cause != nil && b.running.Err() != nil
-	if !cut && !b.ledger.troubled() {
-		return cause
-	}
-	text, remark := "", ""
-	switch {
-	case interrupt.Err() != nil:
-		remark = "; interrupted"
-	case errors.Is(cause, output.ErrClosed):
-		remark = "; " + output.ErrClosed.Error()
-	case cause != nil:
-		text = "stride: " + cause.Error() + "\n"
-	}
-	if !cut && !b.KeepGoing {
-		remark = "; --keep-going runs every item despite failures"
-	}
-	// The first screen may be stuck on a stalled reader. This one gives up only after an interrupt.
-	_, _ = output.NewPatientScreen(interrupt, os.Stdout, os.Stderr).Stderr.Write([]byte(text + b.ledger.summary() + remark + "\n"))
-	return ErrReported
+	b.ledger.made.Add(1)
+	return yield(j) && (j.flaw == nil || b.KeepGoing)
 }

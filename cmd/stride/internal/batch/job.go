@@ -2,14 +2,10 @@ package batch
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/stride-go/stride/cmd/stride/internal/child"
 	"github.com/stride-go/stride/cmd/stride/internal/items"
 	"github.com/stride-go/stride/cmd/stride/internal/joblog"
 	"github.com/stride-go/stride/cmd/stride/internal/output"
@@ -26,14 +22,17 @@ type job struct {
 	args  []string
 	input string // a block
 	host  string
+	file  string // for its output, if it has its own
+	flaw  error  // why it fails without running
 
 	admitted bool // by the governor, and not begun
 	tries    int
-	failures int       // tries that failed, other than as busy
+	failures int       // tries that failed, other than by a refusal
 	began    time.Time // the latest try
 	took     time.Duration
 	exit     *int
 	err      error
+	refused  bool // err is a refusal
 	output   *output.Capture
 	status   joblog.Status // "" until it has ended
 	failing  sync.Once
@@ -55,59 +54,16 @@ func (j *job) String() string {
 	return name
 }
 
-// try runs the command once for j.
-func (b *batch) try(ctx context.Context, j *job) (*job, error) {
-	if b.closed.Load() {
-		b.stop(output.ErrClosed)
-		<-ctx.Done()
+// failure says why the job failed.
+func (j *job) failure() string {
+	switch {
+	case j.refused:
+		return "still busy after every try: " + j.err.Error()
+	case j.tries > 1:
+		return fmt.Sprintf("gave up after %d tries: %v", j.tries, j.err)
 	}
-	room, err := b.governor.Begin(ctx, j.admitted)
-	if err != nil {
-		return j, err
-	}
-	defer room.End()
-	slot := b.slots.take()
-	defer b.slots.give(slot)
-	b.begin(j)
-
-	cmd := child.Command{
-		Path: b.plan.path, Args: j.args, Env: slot.environment(j.seq), Timeout: b.Timeout,
-		Stdout: j.output.Stdout, Stderr: j.output.Stderr, OnStart: room.Watch,
-	}
-	if b.Block > 0 {
-		cmd.Stdin = strings.NewReader(j.input)
-	}
-	running := ctx
-	if b.FinishRunning {
-		running = b.running
-	}
-	_, err = cmd.Run(running)
-	j.took, j.exit = time.Since(j.began), nil
-	if code, exited := child.ExitCode(err); exited {
-		j.exit = &code
-	}
-	if j.err = cmp.Or(b.OK.Excuse(err), j.output.End()); errors.Is(j.err, output.ErrClosed) {
-		b.check(j.err)
-	}
-	switch err = b.retrier.judge(j); {
-	case err == nil:
-		b.check(b.ledger.succeed(j))
-	case errors.Is(j.err, output.ErrClosed), j.err == context.Cause(running), err != j.err && ctx.Err() != nil:
-		<-ctx.Done() // It was stopped, or its next try will be.
-		err = context.Cause(ctx)
-	}
-	return j, err
+	return j.err.Error()
 }
 
-func (b *batch) begin(j *job) {
-	if j.tries++; j.tries == 1 {
-		b.ledger.enter(j)
-	} else {
-		j.output.Discard()
-	}
-	tag := ""
-	if b.Tag {
-		tag = cmp.Or(j.first.Text, j.first.Place()) + "\t"
-	}
-	j.admitted, j.began, j.output = false, time.Now(), b.printer.Capture(j.index, tag)
-}
+// tag is what --tag puts before each line.
+func (j *job) tag() string { return cmp.Or(j.first.Text, j.first.Place()) }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"sync"
 	"time"
-
-	"github.com/stride-go/stride/internal/retry"
 )
 
 // A pacer spaces starts evenly. Time that goes unused is not saved up for a burst.
@@ -21,5 +19,9 @@ func (p *pacer) Wait(ctx context.Context) error {
 	wait := max(time.Until(p.next), 0)
 	p.next = time.Now().Add(wait + p.gap)
 	p.mu.Unlock()
-	return retry.Sleep(ctx, wait)
+	select {
+	case <-time.After(wait):
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
 }

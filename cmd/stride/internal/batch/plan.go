@@ -8,7 +8,6 @@ import (
 	"io"
 	"iter"
 	"net/url"
-	"os"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -23,74 +22,69 @@ import (
 // A plan turns the input into the jobs that are still to do.
 type plan struct {
 	*Options
-	input *os.File
-	path  string // of the program; "" if that depends on the item
-	log   *joblog.Log
-	done  *joblog.Done // nil unless resuming
-}
+	input *input
+	path  string       // of the program; "" if that depends on the item
+	log   *joblog.Log  // may be nil
+	done  *joblog.Done // empty unless resuming
+	files *jobFiles    // nil unless each job has a file for its output
 
-// Syntax gives the marks that o turns on, but for the names of columns.
-func (o *Options) Syntax() template.Syntax {
-	return template.Syntax{Item: o.Mark, Marks: o.Marks, Columns: o.CSV}
+	// These belong to whoever ranges over groups.
+	made    recipe
+	jobs    int
+	skipped int64
 }
 
 // newPlan opens the log last, so that a mistake in the rest leaves none behind.
 func newPlan(ctx context.Context, o *Options) (p *plan, err error) {
-	p = &plan{Options: o, input: os.Stdin}
-	if o.File != "" {
-		if p.input, err = items.Open(ctx, o.File); err != nil {
-			return nil, err
+	p = &plan{Options: o, done: new(joblog.Done)}
+	if p.input, err = openInput(ctx, o); err != nil {
+		return nil, err
+	}
+	switch {
+	case o.DryRun && o.Resume:
+		p.done, err = joblog.Read(o.Log)
+	case !o.DryRun:
+		p.path, err = o.findProgram()
+		if err == nil && o.Log != "" {
+			p.log, p.done, err = joblog.Open(o.Log, o.Resume)
 		}
 	}
-	if o.DryRun {
-		if o.Resume {
-			p.done, err = joblog.Read(o.Log)
-		}
-		return p, err
+	if err != nil {
+		return nil, err
 	}
-	if t, err := template.Parse(o.Args, o.Syntax()); err == nil {
-		name, fixed := t.Program()
-		if mayBeColumn := o.Header && strings.Contains(name, "{"); fixed && !mayBeColumn {
-			if p.path, err = exec.LookPath(name); err != nil {
-				return nil, err
-			}
-		}
+	if o.Output != "" && o.sharedFile() == "" {
+		p.files = newJobFiles(p)
 	}
-	if o.Log != "" {
-		p.log, p.done, err = joblog.Open(o.Log, o.Resume)
-	}
-	return p, err
+	return p, p.checkCommand()
 }
 
-// list gives the items of r that are still to do. Before the first it sets *t.
-func (p *plan) list(r io.Reader, t *template.Template) items.List {
-	bind := func(names []string) (columns int, err error) {
-		syntax := p.Syntax()
-		syntax.Names = names
-		parsed, err := template.Parse(p.Args, syntax)
-		if err != nil {
-			return 0, err
+// findProgram returns the program's path, or nothing if that depends on the item.
+func (o *Options) findProgram() (string, error) {
+	r, err := o.recipe(nil)
+	if err != nil {
+		return "", err
+	}
+	name, fixed := r.Program()
+	if mayBeColumn := o.Header && strings.Contains(name, "{"); !fixed || mayBeColumn {
+		return "", nil
+	}
+	path, err := exec.LookPath(name)
+	return path, o.suggestShell(err)
+}
+
+// suggestShell adds to the error of a program that is not found, if the command looks like a script.
+func (o *Options) suggestShell(err error) error {
+	if _, notFound := err.(*exec.Error); notFound && o.Shell == "" {
+		if strings.ContainsAny(o.Args[0], " |<>;&=") || template.IsExportedFunction(o.Args[0]) {
+			return fmt.Errorf("%w; add --shell if the command is a script or a function", err)
 		}
-		*t = *parsed
-		return t.Columns(), nil
 	}
-	var list items.List
-	switch {
-	case p.CSV:
-		list = items.Table{Separator: p.Separator, Header: p.Header, Bind: bind}.Rows(r)
-	case p.Block > 0 && p.Null:
-		list = items.Blocks(r, p.Block, 0)
-	case p.Block > 0:
-		list = items.Blocks(r, p.Block, '\n')
-	case p.Null:
-		list = items.Records(r)
-	default:
-		list = items.Lines(r)
-	}
-	if !p.CSV {
-		_, _ = bind(nil) // Only a column can be wrong.
-	}
-	if !p.Resume {
+	return err
+}
+
+// todo leaves out of a list the items that the log shows as done, and counts them.
+func (p *plan) todo(list items.List, skipped *int64) items.List {
+	if p.done.LastSeq == 0 {
 		return list
 	}
 	return func(yield func(items.Item, error) bool) {
@@ -99,9 +93,13 @@ func (p *plan) list(r io.Reader, t *template.Template) items.List {
 			if err != nil {
 				return yield(it, err)
 			}
-			seq, todo := sieve(p.logged(&it), it.Index+1)
-			it.Index = seq - 1
-			return !todo || yield(it, nil)
+			seq, todo := sieve.Next(p.logged(&it), it.Index+1)
+			if !todo {
+				*skipped++
+				return true
+			}
+			it.Seq = seq
+			return yield(it, nil)
 		})
 	}
 }
@@ -114,50 +112,53 @@ func (p *plan) logged(it *items.Item) string {
 	return it.Text
 }
 
-func (p *plan) jobs(ctx context.Context) iter.Seq2[*job, error] {
-	return func(yield func(*job, error) bool) {
-		t := new(template.Template)
-		g := items.Grouping{Most: max(p.MaxArgs, 1)}
-		if p.Fill {
-			cores := runtime.GOMAXPROCS(0)
-			g = items.Grouping{
-				Most: p.MaxArgs, Size: t.Size, Room: child.ArgumentRoom() - len(strings.Join(p.Args, " ")) - 1,
-				Workers: min(max(cores, p.Jobs.Min), cmp.Or(p.Jobs.Max, max(cores, p.Jobs.Min))),
-			}
-		}
-		index := 0
-		for group, err := range g.Groups(p.list(items.Interruptible(ctx, p.input), t)) {
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			if !yield(p.job(index, group, t), nil) {
-				return
-			}
-			index++
+// groups gives the items of each job, until ctx is done. An item with a flaw is alone in its group.
+func (p *plan) groups(ctx context.Context) iter.Seq2[[]items.Item, error] {
+	g := items.Grouping{Most: max(p.MaxArgs, 1)}
+	if p.Fill {
+		cores := max(runtime.GOMAXPROCS(0), p.Jobs.Min)
+		g = items.Grouping{
+			Most: p.MaxArgs, Size: func(it *items.Item) int { return p.made.Size(it) },
+			Room:    child.ArgumentRoom() - len(strings.Join(p.Args, " ")) - 1,
+			Workers: min(cores, cmp.Or(p.Jobs.Max, cores)),
 		}
 	}
+	groups := g.Groups(p.todo(p.input.items(ctx, p.input.file, &p.made), &p.skipped))
+	if p.CSV && p.grouped() {
+		return items.SetFlawedApart(groups)
+	}
+	return groups
 }
 
-func (p *plan) job(index int, group []items.Item, t *template.Template) *job {
-	j := &job{index: index, seq: group[0].Index + 1, first: group[0], count: len(group)}
+// job makes the next job.
+func (p *plan) job(group []items.Item) *job {
+	first := &group[0]
+	j := &job{index: p.jobs, seq: cmp.Or(first.Seq, first.Index+1), first: *first, count: len(group), flaw: first.Flaw}
+	p.jobs++
 	if p.grouped() {
-		if j.seq = index + 1; p.Resume {
-			j.seq += p.done.LastSeq
-		}
+		j.seq = p.done.LastSeq + p.jobs
 	}
 	if p.log != nil {
 		for i := range group {
 			j.texts = append(j.texts, p.logged(&group[i]))
 		}
 	}
+	if j.flaw == nil {
+		j.flaw = p.made.Check(first)
+	}
+	if j.flaw == nil && p.files != nil {
+		j.file, j.flaw = p.files.claim(p.made.file, j)
+	}
+	if j.flaw != nil {
+		return j
+	}
 	if p.PerHost != nil {
-		j.host = host(group[0])
+		j.host = host(*first)
 	}
 	if p.Block > 0 {
 		j.input, j.first.Text, group = j.first.Text, "", nil
 	}
-	j.args = t.Expand(group, j.seq)
+	j.args = p.made.Expand(group, j.seq)
 	return j
 }
 
@@ -178,18 +179,19 @@ func host(it items.Item) string {
 	return ""
 }
 
-// count reads the input's file once more, and returns how many items are to do, or 0 if it cannot tell.
+// count goes through the input once more, and returns how many items are to do, or 0 if it cannot tell.
 func (p *plan) count(ctx context.Context) (n int64) {
-	info, err := p.input.Stat()
-	if err != nil || p.File == "" || !info.Mode().IsRegular() {
-		return 0
+	var r io.Reader
+	if p.input.product == nil {
+		var ok bool
+		r, ok = p.input.again()
+		if !ok {
+			return 0
+		}
+	} else if p.done.LastSeq == 0 {
+		return p.input.product.Len()
 	}
-	f, err := os.Open(p.File)
-	if err != nil {
-		return 0
-	}
-	defer f.Close()
-	for _, err := range p.list(items.Interruptible(ctx, f), new(template.Template)) {
+	for _, err := range p.todo(p.input.items(ctx, r, new(recipe)), new(int64)) {
 		if err == nil {
 			n++
 		}
@@ -197,15 +199,25 @@ func (p *plan) count(ctx context.Context) (n int64) {
 	return n
 }
 
-// show prints the command lines, and runs nothing.
-func (p *plan) show(ctx context.Context, w io.Writer) error {
-	for j, err := range p.jobs(ctx) {
-		if err == nil {
-			_, err = fmt.Fprintln(w, template.Quote(j.args))
+// show prints the command lines, and runs nothing. It names the items that would fail without running.
+func (p *plan) show(ctx context.Context, stdout, stderr io.Writer) (failure error) {
+	for group, err := range p.groups(ctx) {
+		if err != nil {
+			return err
+		}
+		switch j := p.job(group); {
+		case j.flaw != nil:
+			_, err = fmt.Fprintf(stderr, "stride: %v: %v\n", j, j.flaw)
+			failure = ErrReported
+		case j.file != "":
+			_, err = fmt.Fprintln(stdout, template.Quote(j.args), ">", template.Quote([]string{j.file}))
+		default:
+			_, err = fmt.Fprintln(stdout, template.Quote(j.args))
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	_, err := io.WriteString(stderr, p.skipNote(true))
+	return cmp.Or(failure, err)
 }

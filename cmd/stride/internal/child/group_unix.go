@@ -41,8 +41,11 @@ func startGroup(c Command, stdio [3]end) (*group, error) {
 	if err == syscall.ENOEXEC && isText(c.Path) {
 		pid, err = syscall.ForkExec("/bin/sh", append([]string{"/bin/sh", "--", c.Path}, c.Args[1:]...), attr)
 	}
-	if err == syscall.ENOENT {
+	switch err {
+	case syscall.ENOENT:
 		err = explain(c.Path, err)
+	case syscall.EAGAIN:
+		err = errCrowded
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot run %s: %w", c.Path, err)

@@ -41,7 +41,8 @@ func startGroup(c Command, stdio [3]end) (*group, error) {
 	}
 	g := &group{job: job, cmd: cmd}
 	cmd.SysProcAttr.CreationFlags = windows.CREATE_SUSPENDED | windows.CREATE_NEW_PROCESS_GROUP
-	if err = cmd.Start(); err == nil {
+	err = cmd.Start()
+	if err == nil {
 		g.leader = cmd.Process.Pid
 		if err = g.adopt(cmd.Process); err != nil {
 			err = errors.Join(err, cmd.Process.Kill(), cmd.Wait())

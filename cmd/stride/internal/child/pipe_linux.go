@@ -21,7 +21,8 @@ func keepPipe(r *os.File) { sparePipes.put(r) }
 
 // usedPipe gives a kept pipe a new write end, which costs much less than a new pipe.
 func usedPipe() (r *os.File, w end, ok bool) {
-	if r, ok = sparePipes.get(); !ok {
+	r, ok = sparePipes.get()
+	if !ok {
 		return nil, 0, false
 	}
 	fd, err := ownFiles()

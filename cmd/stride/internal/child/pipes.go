@@ -35,7 +35,8 @@ func (p *pipes) open(stdin io.Reader, stdout, stderr io.Writer) (stdio [3]end, e
 	if stdio[1], err = p.to(stdout); err != nil {
 		return stdio, err
 	}
-	if stdio[2] = stdio[1]; stderr != stdout {
+	stdio[2] = stdio[1]
+	if stderr != stdout {
 		stdio[2], err = p.to(stderr)
 	}
 	return stdio, err
@@ -127,7 +128,8 @@ func (p *pipes) recycle() {
 }
 
 func (p *pipes) close() {
-	if p.abandon(); p.input != nil {
+	p.abandon()
+	if p.input != nil {
 		p.input.Close()
 		p.feeding.Wait()
 	}

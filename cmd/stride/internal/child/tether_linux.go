@@ -30,7 +30,8 @@ func tether(group int) (release func()) {
 }
 
 func takeLine() (l line, ok bool) {
-	if l, ok = spareLines.get(); ok {
+	l, ok = spareLines.get()
+	if ok {
 		return l, true
 	}
 	if privatePipe(l[:]) != nil {

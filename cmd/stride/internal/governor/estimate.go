@@ -22,6 +22,10 @@ const (
 	forget = 0.98
 	// usable is the part of the available memory that jobs may take.
 	usable = 0.8
+	// recentJobs is how many jobs the time that one takes is averaged over.
+	recentJobs = 16
+	// mostDoublings bounds one step of the ceiling, after a look that came late.
+	mostDoublings = 4
 )
 
 // An estimate turns sights of the jobs into the most that may run at once. It reads no clock.
@@ -46,7 +50,7 @@ func (e *estimate) busy() int { return e.cores + max(2, e.cores/4) }
 
 func (e *estimate) end(took time.Duration) {
 	e.ended++
-	e.lasts += (took.Seconds() - e.lasts) / float64(min(e.ended, 16))
+	e.lasts += (took.Seconds() - e.lasts) / float64(min(e.ended, recentJobs))
 	e.peak *= forget
 }
 
@@ -56,7 +60,7 @@ func (e *estimate) see(now time.Duration, s machine.Sight) {
 	byCPU, growth := float64(e.cores), max(e.exact, float64(e.cores))
 	if s.Jobs > 0 {
 		e.average(elapsed, s)
-		growth *= math.Exp2(min(float64(elapsed)/float64(doubleEvery), 4))
+		growth *= math.Exp2(min(float64(elapsed)/float64(doubleEvery), mostDoublings))
 	}
 	if e.seen {
 		// Time spent queueing for a processor counts as neither computing nor

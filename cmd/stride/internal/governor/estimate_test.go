@@ -81,7 +81,8 @@ func TestCeilingFollowsAChangeOfJobs(t *testing.T) {
 		{light, time.Second, 256}, {computing, 2 * time.Second, 4}, {light, 2 * time.Second, 256},
 		{big, time.Millisecond, 6}, {light, 5 * time.Second, 256},
 	} {
-		if step.follow(e, step.within); e.ceiling != step.want {
+		step.follow(e, step.within)
+		if e.ceiling != step.want {
 			t.Errorf("step %d: ceiling %d (%s), want %d", i, e.ceiling, e.reason, step.want)
 		}
 	}

@@ -8,7 +8,6 @@
 package governor
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"runtime"
@@ -18,7 +17,6 @@ import (
 
 	"github.com/stride-go/stride"
 	"github.com/stride-go/stride/cmd/stride/internal/machine"
-	"github.com/stride-go/stride/internal/gate"
 )
 
 const (
@@ -29,6 +27,11 @@ const (
 	briefLook = 200 * time.Millisecond
 	// thrift is the least time between looks, in what a look takes at best.
 	thrift = 30
+
+	// After the system has refused a process, crowdedShare of the jobs that ran then may run, which
+	// leaves room for their own children. That lasts for crowdedTime, since others may have used up the limit.
+	crowdedShare = 0.75
+	crowdedTime  = time.Minute
 )
 
 // A Governor admits jobs up to a ceiling that it keeps moving. It is safe for concurrent use.
@@ -42,16 +45,20 @@ type Governor struct {
 	queued   bool // a job was admitted and has not begun
 	running  map[int]bool
 	estimate estimate
+
+	crowdedAt time.Time // when the system last refused a process
+	allowed   int       // tries at once, for crowdedTime from then
 }
 
-// New returns a governor whose ceiling stays within b, and already fits the free
-// memory. look is [machine.Probe.Look].
+// New returns a governor whose ceiling stays within b, which must have a Max, and already
+// fits the free memory. look is [machine.Probe.Look].
 func New(b stride.Bounds, look func(pids []int) (machine.Sight, error)) *Governor {
 	lo := max(b.Min, 1)
-	e := estimate{cores: runtime.GOMAXPROCS(0), lo: lo, hi: cmp.Or(b.Max, max(lo, gate.Ceiling()))}
+	e := estimate{cores: runtime.GOMAXPROCS(0), lo: lo, hi: b.Max}
 	e.ceiling = min(max(e.cores, e.lo), e.hi)
 	g := &Governor{look: look, began: time.Now(), running: map[int]bool{}, estimate: e}
-	if g.changed.L = &g.mu; !g.fixed() {
+	g.changed.L = &g.mu
+	if !g.fixed() {
 		g.adjust()
 	}
 	return g
@@ -82,7 +89,11 @@ func (g *Governor) change(edit func()) {
 // alone decides, and needs to see an item wait.
 func (g *Governor) roomy() bool {
 	e := &g.estimate
-	return g.tries < e.ceiling || e.ceiling == e.hi
+	return (g.tries < e.ceiling || e.ceiling == e.hi) && !g.crowded()
+}
+
+func (g *Governor) crowded() bool {
+	return g.allowed > 0 && g.tries >= g.allowed && time.Since(g.crowdedAt) < crowdedTime
 }
 
 // Admit lets a job go to the limiter. It waits for room under the ceiling, and until
@@ -109,8 +120,10 @@ func (g *Governor) Begin(ctx context.Context, admitted bool) (*Try, error) {
 	if err := g.await(ctx, g.roomy); err != nil {
 		return nil, err
 	}
-	if g.tries++; admitted {
-		if g.queued = false; g.roomy() {
+	g.tries++
+	if admitted {
+		g.queued = false
+		if g.roomy() {
 			g.changed.Broadcast()
 		}
 	}
@@ -122,6 +135,16 @@ func (t *Try) Watch(pid int) {
 	t.g.mu.Lock()
 	defer t.g.mu.Unlock()
 	t.pid, t.g.running[pid] = pid, true
+}
+
+// Refused says that the system would not start the try's process. It reports whether
+// another job is running, whose end will make room.
+func (t *Try) Refused() bool {
+	g := t.g
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.crowdedAt, g.allowed = time.Now(), max(1, int(crowdedShare*float64(len(g.running))))
+	return len(g.running) > 0
 }
 
 // End gives the room back.
@@ -159,7 +182,8 @@ func (g *Governor) adjust() (lasts float64) {
 	g.mu.Unlock()
 	sight, err := g.look(pids)
 	g.change(func() {
-		if lasts = g.estimate.lasts; err != nil {
+		lasts = g.estimate.lasts
+		if err != nil {
 			g.estimate.reason = "cannot watch the jobs: " + err.Error()
 			return
 		}
@@ -172,7 +196,10 @@ func (g *Governor) adjust() (lasts float64) {
 func (g *Governor) Explain(s stride.Stats) stride.Stats {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if e := &g.estimate; e.ceiling <= s.Limit && e.ceiling < e.hi {
+	switch e := &g.estimate; {
+	case g.crowded():
+		s.Limit, s.Reason = g.allowed, "the system allows no more processes"
+	case e.ceiling <= s.Limit && e.ceiling < e.hi:
 		s.Limit, s.Reason = e.ceiling, e.reason
 	}
 	return s

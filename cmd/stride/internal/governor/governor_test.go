@@ -32,7 +32,7 @@ func TestMemoryHoldsJobsBackUntilItIsFree(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var total atomic.Uint64
 		total.Store(4 * gib)
-		g := New(stride.Bounds{}, func(pids []int) (machine.Sight, error) {
+		g := New(stride.Bounds{Max: 256}, func(pids []int) (machine.Sight, error) {
 			held := uint64(len(pids)) * gib
 			return machine.Sight{Jobs: len(pids), Waiting: len(pids), Held: held, Largest: gib, Free: total.Load() - held}, nil
 		})
@@ -60,7 +60,8 @@ func TestOnlyOneJobWaitsAtTheLimiter(t *testing.T) {
 		if n := len(admit(t, g)); n != 0 {
 			t.Errorf("admitted %d past a job that has not started", n)
 		}
-		if _, _ = g.Begin(t.Context(), true); len(admit(t, g)) == 0 {
+		_, _ = g.Begin(t.Context(), true)
+		if len(admit(t, g)) == 0 {
 			t.Error("admitted none after it started")
 		}
 	})
@@ -68,7 +69,7 @@ func TestOnlyOneJobWaitsAtTheLimiter(t *testing.T) {
 
 func TestABlindGovernorKeepsToTheCoresAndSaysWhy(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := New(stride.Bounds{}, func([]int) (machine.Sight, error) { return machine.Sight{}, errors.New("no /proc") })
+		g := New(stride.Bounds{Max: 256}, func([]int) (machine.Sight, error) { return machine.Sight{}, errors.New("no /proc") })
 		go g.Run(t.Context())
 		n := len(admit(t, g))
 		if s := g.Explain(stride.Stats{Limit: n}); n != g.estimate.cores || !strings.Contains(s.Reason, "no /proc") {
@@ -79,12 +80,38 @@ func TestABlindGovernorKeepsToTheCoresAndSaysWhy(t *testing.T) {
 
 func TestALaterTryWaitsForRoomToo(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := New(stride.Bounds{}, func([]int) (machine.Sight, error) { return machine.Sight{}, nil })
+		g := New(stride.Bounds{Max: 256}, func([]int) (machine.Sight, error) { return machine.Sight{}, nil })
 		first := admit(t, g)
 		time.AfterFunc(time.Minute, first[0].End)
 		began := time.Now()
 		if _, err := g.Begin(t.Context(), false); err != nil || time.Since(began) != time.Minute {
 			t.Errorf("began after %v, with %v", time.Since(began), err)
+		}
+	})
+}
+
+func TestARefusedProcessLeavesRoomForAWhile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := New(stride.Fixed(100), nil)
+		var tries []*Try
+		for pid := range 8 {
+			try, _ := g.Begin(t.Context(), false)
+			try.Watch(pid + 1)
+			tries = append(tries, try)
+		}
+		refused, _ := g.Begin(t.Context(), false)
+		if !refused.Refused() {
+			t.Error("no other job is said to run")
+		}
+		for _, try := range append(tries[:3:3], refused) {
+			try.End()
+		}
+		if n := len(admit(t, g)); n != 1 {
+			t.Errorf("admitted %d beside 5, where 8 were too many", n)
+		}
+		time.Sleep(crowdedTime)
+		if len(admit(t, g)) < 90 {
+			t.Error("the limit has not lapsed")
 		}
 	})
 }

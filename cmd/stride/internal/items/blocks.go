@@ -1,9 +1,11 @@
 package items
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 )
 
@@ -48,10 +50,37 @@ func Blocks(r io.Reader, size int, end byte) List {
 			} else if cut == 0 {
 				cut = len(buf)
 			}
-			if it.Text = string(buf[:cut]); cut == 0 || !yield(it, nil) {
+			it.Text = string(buf[:cut])
+			if cut == 0 || !yield(it, nil) {
 				return
 			}
 			buf = buf[:copy(buf, buf[cut:])]
+		}
+	}
+}
+
+// WithHeader takes the first line out of r, and puts it before each of the blocks that the rest is cut into.
+func WithHeader(r io.Reader, size int, end byte) List {
+	return func(yield func(Item, error) bool) {
+		room := &io.LimitedReader{R: r, N: longestLine}
+		in := bufio.NewReader(room)
+		header, err := in.ReadString(end)
+		switch {
+		case room.N == 0 && err != nil:
+			yield(Item{}, fmt.Errorf("the header has no line end in %d MiB", longestLine>>20))
+			return
+		case err == io.EOF:
+			return
+		case err != nil:
+			yield(Item{}, fmt.Errorf("reading the header: %w", err))
+			return
+		}
+		room.N = math.MaxInt64
+		for it, err := range Blocks(in, size, end) {
+			it.Text = header + it.Text
+			if !yield(it, err) {
+				return
+			}
 		}
 	}
 }

@@ -1,6 +1,9 @@
 package items
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // A Grouping says how many items go to one job.
 type Grouping struct {
@@ -21,10 +24,12 @@ func (g Grouping) Groups(list List) iter.Seq2[[]Item, error] {
 		var failure error
 		used := 0
 		for it, err := range list {
-			if failure = err; err != nil {
+			if err != nil {
+				failure = err
 				break
 			}
-			if open = append(open, it); g.Size == nil {
+			open = append(open, it)
+			if g.Size == nil {
 				if len(open) == g.Most {
 					if !yield(open, nil) {
 						return
@@ -35,10 +40,12 @@ func (g Grouping) Groups(list List) iter.Seq2[[]Item, error] {
 			}
 			last := len(open) - 1
 			size := g.Size(&open[last])
-			if used += size; g.fits(len(open), used) {
+			used += size
+			if g.fits(len(open), used) {
 				continue
 			}
-			if full, open = append(full, open[:last]), nil; len(full) >= g.Workers {
+			full, open = append(full, open[:last]), nil
+			if len(full) >= g.Workers {
 				if !yield(full[0], nil) {
 					return
 				}
@@ -66,7 +73,8 @@ func (g Grouping) share(rest []Item, yield func([]Item, error) bool) bool {
 		if g.Size != nil {
 			n = (n-1)/max(workers, 1) + 1
 			for i, used := 0, 0; i < n; i++ {
-				if used += g.Size(&rest[i]); !g.fits(i+1, used) {
+				used += g.Size(&rest[i])
+				if !g.fits(i+1, used) {
 					n = i
 				}
 			}
@@ -77,4 +85,26 @@ func (g Grouping) share(rest []Item, yield func([]Item, error) bool) bool {
 		rest = rest[n:]
 	}
 	return true
+}
+
+// SetFlawedApart splits the groups so that an item with a flaw is alone in one.
+func SetFlawedApart(groups iter.Seq2[[]Item, error]) iter.Seq2[[]Item, error] {
+	return func(yield func([]Item, error) bool) {
+		for group, err := range groups {
+			for len(group) > 1 {
+				flawed := slices.IndexFunc(group, func(it Item) bool { return it.Flaw != nil })
+				if flawed < 0 {
+					break
+				}
+				n := max(flawed, 1)
+				if !yield(group[:n], nil) {
+					return
+				}
+				group = group[n:]
+			}
+			if !yield(group, err) {
+				return
+			}
+		}
+	}
 }

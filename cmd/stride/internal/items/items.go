@@ -18,8 +18,10 @@ const readSize = 64 << 10
 // An Item is one entry of the list.
 type Item struct {
 	Text    string
-	Columns []string // of a row of a table
+	Columns []string // of a row of a table, or from each of several lists
 	Index   int      // among the items, from 0
+	Seq     int      // its job's number, if a job log has settled that
+	Flaw    error    // why it cannot be run, although the items after it can
 
 	unit   string
 	number int // among the lines, empty ones included, from 1
@@ -27,6 +29,14 @@ type Item struct {
 
 // A List gives items in order. An error ends it.
 type List = iter.Seq2[Item, error]
+
+// Column returns column n, from 1. An item that has no columns is its own first.
+func (it *Item) Column(n int) string {
+	if it.Columns == nil {
+		return it.Text
+	}
+	return it.Columns[n-1]
+}
 
 // Place says where in the input the item stands, such as "line 3".
 func (it Item) Place() string { return fmt.Sprintf("%s %d", it.unit, it.number) }
@@ -36,7 +46,7 @@ func Lines(r io.Reader) List {
 	return func(yield func(Item, error) bool) { split(asText(r), "line", '\n', yield) }
 }
 
-// Records gives each NUL-terminated record of r that is not empty, byte for byte.
+// Records gives each NUL-terminated record of r, even an empty one, byte for byte.
 func Records(r io.Reader) List {
 	return func(yield func(Item, error) bool) { split(r, "item", 0, yield) }
 }
@@ -47,7 +57,9 @@ func split(r io.Reader, unit string, end byte, yield func(Item, error) bool) {
 	buf := make([]byte, 0, Longest+readSize+1)
 	for {
 		n, err := r.Read(buf[len(buf) : len(buf)+readSize])
-		if buf = buf[:len(buf)+n]; err == io.EOF || len(buf) > Longest && bytes.IndexByte(buf, end) < 0 {
+		buf = buf[:len(buf)+n]
+		unended := err == io.EOF && len(buf) > 0 && buf[len(buf)-1] != end
+		if unended || len(buf) > Longest && bytes.IndexByte(buf, end) < 0 {
 			buf, n = append(buf, end), n+1
 		}
 		if last := bytes.LastIndexByte(buf[len(buf)-n:], end); last >= 0 {
@@ -56,13 +68,14 @@ func split(r io.Reader, unit string, end byte, yield func(Item, error) bool) {
 			suspect := len(text) > Longest || end != 0 && strings.Contains(text, "\x00")
 			for ; text != ""; it.number++ {
 				i := strings.IndexByte(text, end)
-				if it.Text, text = text[:i], text[i+1:]; suspect {
+				it.Text, text = text[:i], text[i+1:]
+				if suspect {
 					if err := it.check(); err != nil {
 						yield(it, err)
 						return
 					}
 				}
-				if i == 0 || end != 0 && it.Text[0] <= ' ' && strings.Trim(it.Text, " \t") == "" {
+				if end != 0 && (i == 0 || it.Text[0] <= ' ' && strings.Trim(it.Text, " \t") == "") {
 					continue
 				}
 				if !yield(it, nil) {

@@ -54,7 +54,9 @@ func TestEdges(t *testing.T) {
 		"endless":        {Lines(io.MultiReader(strings.NewReader("a\n"), endless{})), []string{"line 1=a", "line 2 is longer than 128 KiB"}},
 		"half a line":    {Lines(broken), []string{"line 1=a", "reading line 2: broken"}},
 		"unreadable":     {Lines(iotest.ErrReader(errors.New("broken"))), []string{"reading line 1: broken"}},
-		"records":        {Records(strings.NewReader("\ufeffa\r\n\x00\x00 ")), []string{"item 1=\ufeffa\r\n", "item 3= "}},
+		"records":        {Records(strings.NewReader("\ufeffa\r\n\x00\x00 ")), []string{"item 1=\ufeffa\r\n", "item 2=", "item 3= "}},
+		"ended records":  {Records(strings.NewReader("\x00a\x00")), []string{"item 1=", "item 2=a"}},
+		"no record":      {Records(strings.NewReader("")), nil},
 		"endless record": {Records(endless{}), []string{"item 1 is longer than 128 KiB"}},
 	} {
 		if got := collect(t, c.list); !slices.Equal(got, c.want) {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -21,6 +23,10 @@ func rowsOf(r io.Reader) (got []string) {
 	for it, err := range table.Rows(r) {
 		if err != nil {
 			return append(got, err.Error())
+		}
+		if it.Flaw != nil {
+			got = append(got, fmt.Sprint(it.Place(), ": ", it.Flaw))
+			continue
 		}
 		got = append(got, strings.Join(it.Columns[:2], "|"))
 	}
@@ -46,11 +52,11 @@ func TestTablesAsTheyAreSaved(t *testing.T) {
 
 func TestABadRowIsNamedAfterTheGoodOnes(t *testing.T) {
 	for want, rest := range map[string]io.Reader{
-		"line 3 has no column 2":       strings.NewReader("b\n"),
-		"line 3 has 3 columns":         strings.NewReader("b,1,5\n"),
-		"line 3 holds a NUL":           strings.NewReader("b,\x00\n"),
-		"line 3 has a stray or unclos": io.MultiReader(strings.NewReader(`b,"`), endless{}),
-		"line 3 is longer than":        io.MultiReader(strings.NewReader("b,"), endless{}),
+		"line 3: the row has no column 2": strings.NewReader("b\n"),
+		"line 3: the row has 3 columns":   strings.NewReader("b,1,5\n"),
+		"line 3 holds a NUL":              strings.NewReader("b,\x00\n"),
+		"line 3 has a stray or unclos":    io.MultiReader(strings.NewReader(`b,"`), endless{}),
+		"line 3 is longer than":           io.MultiReader(strings.NewReader("b,"), endless{}),
 	} {
 		if got := rowsOf(io.MultiReader(strings.NewReader("name,n\na,1\n"), rest)); len(got) != 2 || !strings.HasPrefix(got[1], want) {
 			t.Errorf("got %.80q, want %q", got, want)
@@ -119,7 +125,8 @@ func TestGroupsKeepEveryItemAndTheirBounds(t *testing.T) {
 			for _, it := range group {
 				got, size = append(got, it.Text), size+len(it.Text)
 			}
-			if groups++; size == 0 || len(group) > 1 && size > g.Room || g.Most > 0 && len(group) > g.Most {
+			groups++
+			if size == 0 || len(group) > 1 && size > g.Room || g.Most > 0 && len(group) > g.Most {
 				t.Fatalf("a group has %d items and %d bytes", len(group), size)
 			}
 		}
@@ -127,4 +134,20 @@ func TestGroupsKeepEveryItemAndTheirBounds(t *testing.T) {
 			t.Fatalf("got %q in %d groups", got, groups)
 		}
 	})
+}
+
+func TestAProductIsMadeAsItIsRead(t *testing.T) {
+	digits := Factor{strings.Split("0123456789", "")}
+	p := Product{{{"a,b", "c"}, {"x", "y"}}}
+	for range 30 {
+		p = append(p, digits)
+	}
+	next, stop := iter.Pull2(p.Items(t.Context()))
+	defer stop()
+	for range 12 {
+		_, _, _ = next()
+	}
+	if it, _, _ := next(); it.Text != `"a,b",x`+strings.Repeat(",0", 28)+",1,2" || p.Len() != math.MaxInt64 {
+		t.Errorf("item 13 of %d is %s", p.Len(), it.Text)
+	}
 }

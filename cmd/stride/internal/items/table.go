@@ -2,7 +2,6 @@ package items
 
 import (
 	"bytes"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -21,7 +20,7 @@ type Table struct {
 	Bind func(names []string) (columns int, err error)
 }
 
-// Rows gives each row of r that is not blank.
+// Rows gives each row of r that is not blank. One that does not fit the others has a flaw.
 func (t Table) Rows(r io.Reader) List {
 	return func(yield func(Item, error) bool) {
 		if err := t.read(asText(r), func(it Item) bool { return yield(it, nil) }); err != nil && err != io.EOF {
@@ -41,27 +40,51 @@ func (t Table) read(r io.Reader, yield func(Item) bool) error {
 		if err != nil {
 			return err
 		}
+		if header.Flaw != nil {
+			return fmt.Errorf("%s: %w", header.Place(), header.Flaw)
+		}
 		names = header.Columns
 	}
 	need, err := t.Bind(names)
 	if err != nil {
 		return err
 	}
+	width := len(names)
 	for index := 0; ; index++ {
 		it, err := rows.next()
 		if err != nil {
 			return err
 		}
-		switch n := len(it.Columns); {
-		case n < need:
-			return fmt.Errorf("%s has no column %d: %q", it.Place(), need, it.Columns)
-		case t.Header && n > len(names) && !blank(it.Columns[len(names):]):
-			return fmt.Errorf("%s has %d columns, and the header %d: the header must come first, and a value that holds %q needs quotes", it.Place(), n, len(names), rows.csv.Comma)
+		if width == 0 && it.Flaw == nil {
+			width = len(it.Columns)
+			if width < need {
+				return fmt.Errorf("%s has no column %d: %q; for the text itself, write {{%[2]d}}", it.Place(), need, it.Columns)
+			}
 		}
-		if it.Index = index; !yield(it) {
+		it.Index = index
+		if it.Flaw == nil {
+			it.Flaw = t.checkWidth(it.Columns, need, width, rows.csv.Comma)
+		}
+		if !yield(it) {
 			return nil
 		}
 	}
+}
+
+// checkWidth tells why a row's values may not be in the columns that the command takes them from.
+// Without a header it is unknown whether the first row or a shorter one is right, so that fails too.
+func (t Table) checkWidth(row []string, need, width int, separator rune) error {
+	first := "the first row"
+	if t.Header {
+		first = "the header"
+	}
+	switch n := len(row); {
+	case n < need:
+		return fmt.Errorf("the row has no column %d", need)
+	case n > width && !blank(row[width:]), n < width && !t.Header:
+		return fmt.Errorf("the row has %d columns, and %s %d; a value that holds %q needs quotes", n, first, width, separator)
+	}
+	return nil
 }
 
 // open reads the first row with each separator that spreadsheets use, and then starts again with the right one.
@@ -76,17 +99,19 @@ func (t Table) open(r io.Reader) (*rows, error) {
 	}
 	// Excel reads and writes a first line such as "sep=;".
 	named, hinted := strings.CutPrefix(strings.ToLower(strings.Join(hint.Columns, "")), "sep=")
-	if hinted = hinted && len(named) == 1; hinted && t.Separator == 0 {
+	hinted = hinted && len(named) == 1
+	if hinted && t.Separator == 0 {
 		t.Separator = rune(named[0])
 	}
 	if t.Separator == 0 {
-		if t.Separator, err = t.choose(again); err != nil {
+		t.Separator, err = t.choose(again)
+		if err != nil {
 			return nil, err
 		}
 	}
 	// A table that was typed may have a space after each separator, and before a quote.
 	first, err := again(t.Separator).next()
-	spaced := err != nil || len(first.Columns) > 1 && !slices.ContainsFunc(first.Columns[1:], func(c string) bool { return !strings.HasPrefix(c, " ") })
+	spaced := err != nil || first.Flaw != nil || len(first.Columns) > 1 && !slices.ContainsFunc(first.Columns[1:], func(c string) bool { return !strings.HasPrefix(c, " ") })
 	rows := newRows(io.MultiReader(&seen, r), t.Separator)
 	rows.csv.TrimLeadingSpace = spaced && !unicode.IsSpace(t.Separator)
 	if hinted {
@@ -97,10 +122,14 @@ func (t Table) open(r io.Reader) (*rows, error) {
 }
 
 func (t Table) choose(start func(separator rune) *rows) (rune, error) {
-	var splitting, fitting []rune
+	var splitting, fitting, misquoted []rune
 	for _, separator := range ",;\t" {
 		first, err := start(separator).next()
 		if err != nil || len(first.Columns) < 2 {
+			continue
+		}
+		if first.Flaw != nil {
+			misquoted = append(misquoted, separator)
 			continue
 		}
 		splitting = append(splitting, separator)
@@ -115,46 +144,11 @@ func (t Table) choose(start func(separator rune) *rows) (rune, error) {
 		return fitting[0], nil
 	case len(splitting) > 1:
 		return 0, fmt.Errorf("the first row has both %q and %q: say with --separator which one parts the columns", splitting[0], splitting[1])
-	}
-	return append(splitting, ',')[0], nil
-}
-
-type rows struct {
-	csv  *csv.Reader
-	room *io.LimitedReader // keeps a quote that is never closed from taking in the whole file
-	text bytes.Buffer
-	out  *csv.Writer // to text
-}
-
-func newRows(r io.Reader, separator rune) *rows {
-	rs := &rows{room: &io.LimitedReader{R: r}}
-	rs.csv, rs.out = csv.NewReader(rs.room), csv.NewWriter(&rs.text)
-	rs.csv.Comma, rs.csv.FieldsPerRecord = separator, -1
-	return rs
-}
-
-func (rs *rows) next() (Item, error) {
-	for {
-		rs.room.N = 2 * Longest
-		columns, err := rs.csv.Read()
-		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-			return Item{}, fmt.Errorf(`line %d has a stray or unclosed quote: put the value in quotes, and write "" for a quote within it`, bad.StartLine)
-		} else if rs.room.N == 0 && err == io.EOF {
-			return Item{}, fmt.Errorf("the table has over %d KiB of empty lines", Longest>>10)
-		} else if err != nil {
-			return Item{}, err
+	case len(splitting) == 1 && splitting[0] == ';' && !t.Header:
+		// If the command takes no second column, nothing shows that there is one.
+		if need, _ := t.Bind(nil); need < 2 {
+			return 0, errors.New("the first row has ';', as a URL may: give --separator ';' if that parts the columns, or else --separator ,")
 		}
-		if blank(columns) {
-			continue
-		}
-		rs.text.Reset()
-		_ = rs.out.WriteAll([][]string{columns}) // A buffer takes everything.
-		it := Item{Text: strings.TrimSuffix(rs.text.String(), "\n"), Columns: columns, unit: "line"}
-		it.number, _ = rs.csv.FieldPos(0)
-		return it, it.check()
 	}
-}
-
-func blank(columns []string) bool {
-	return !slices.ContainsFunc(columns, func(c string) bool { return strings.Trim(c, " \t") != "" })
+	return slices.Concat(splitting, misquoted, []rune{','})[0], nil
 }

@@ -29,24 +29,36 @@ const (
 	Failed    Status = "failed"
 	Stopped   Status = "stopped"
 	Unprinted Status = "unprinted" // it succeeded, but its output was not printed
+
+	sorted Status = "sorted" // no job: the pieces of the output file have been put in order
 )
 
 // An Entry is one line.
 type Entry struct {
 	key
-	Exit    *int      `json:"exit,omitempty"`
-	Error   string    `json:"error,omitempty"`
+	Exit  *int   `json:"exit,omitempty"`
+	Error string `json:"error,omitempty"`
+	Effect
 	Start   time.Time `json:"start"`
 	Seconds float64   `json:"seconds"`
 	Tries   int       `json:"tries"`
 }
 
-// key is the part of an entry that resuming needs.
+// An Effect is what a job that succeeded ran, and where its output went. The first logs have none.
+type Effect struct {
+	Command string `json:"command,omitempty"` // a hash
+	Printed int64  `json:"printed,omitempty"` // bytes of standard output
+	Output  string `json:"output,omitempty"`  // the file of -o
+	End     int64  `json:"end,omitempty"`     // its size after this job, if all jobs share it
+	Place   int    `json:"place,omitempty"`   // of the first item in the list, from 1, if that file is to be in order
+}
+
+// key is the part of an entry that says which items are done.
 type key struct {
 	Version int      `json:"v"`
 	Seq     int      `json:"seq"`
 	Items   []string `json:"items"`
-	Base64  bool     `json:"base64,omitempty"` // the items are encoded, since JSON holds only UTF-8
+	Base64  bool     `json:"base64,omitempty"` // the items and Output are encoded, since JSON holds only UTF-8
 	Status  Status   `json:"status"`
 }
 
@@ -62,13 +74,15 @@ var errLocked = errors.New("another run has it open")
 // Open creates a log, or with resume goes on with one, and returns what it records as done.
 func Open(path string, resume bool) (_ *Log, done *Done, err error) {
 	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
-	if err == nil {
-		if done, err = takeOver(f, resume); err == nil {
-			return &Log{file: f}, done, nil
-		}
-		f.Close()
+	if err != nil {
+		return nil, nil, named(path, err)
 	}
-	return nil, nil, named(path, err)
+	done, err = takeOver(f, resume)
+	if err != nil {
+		f.Close()
+		return nil, nil, named(path, err)
+	}
+	return &Log{file: f}, done, nil
 }
 
 // Read returns what a log records as done, and changes nothing.
@@ -118,7 +132,8 @@ func takeOver(f *os.File, resume bool) (*Done, error) {
 	if err := f.Truncate(end.offset); err != nil {
 		return nil, err
 	}
-	if _, err = f.Seek(end.offset, io.SeekStart); err == nil && end.midLine {
+	_, err = f.Seek(end.offset, io.SeekStart)
+	if err == nil && end.midLine {
 		_, err = f.WriteString("\n")
 	}
 	return done, err
@@ -127,7 +142,10 @@ func takeOver(f *os.File, resume bool) (*Done, error) {
 // Add writes an entry in one system call, so that it survives the death of the process.
 func (l *Log) Add(e Entry) error {
 	e.Version = version
-	if e.Base64 = slices.ContainsFunc(e.Items, func(text string) bool { return !utf8.ValidString(text) }); e.Base64 {
+	invalid := func(text string) bool { return !utf8.ValidString(text) }
+	e.Base64 = slices.ContainsFunc(e.Items, invalid) || invalid(e.Output)
+	if e.Base64 {
+		e.Output = base64.StdEncoding.EncodeToString([]byte(e.Output))
 		e.Items = slices.Clone(e.Items)
 		for i, text := range e.Items {
 			e.Items[i] = base64.StdEncoding.EncodeToString([]byte(text))
@@ -145,6 +163,11 @@ func (l *Log) Add(e Entry) error {
 		_, l.err = l.file.Write(line.Bytes())
 	}
 	return named(l.file.Name(), l.err)
+}
+
+// AddSorted notes that the output file now has its pieces in the order of [SharedFile.Sorted].
+func (l *Log) AddSorted() error {
+	return l.Add(Entry{key: key{Items: []string{}, Status: sorted}, Start: time.Now().UTC().Truncate(time.Millisecond)})
 }
 
 // Close lets another run have the log.

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -24,7 +25,7 @@ var sample = string(must(os.ReadFile("testdata/v1.jsonl")))
 func left(d *Done, list ...string) (todo string) {
 	sieve := d.Sieve()
 	for i, text := range list {
-		if seq, ok := sieve(text, i+1); ok {
+		if seq, ok := sieve.Next(text, i+1); ok {
 			todo += fmt.Sprintf("%s=%d ", text, seq)
 		}
 	}
@@ -36,7 +37,8 @@ func resume(t *testing.T, text string) (path string, log *Log, done *Done, err e
 	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	if log, done, err = Open(path, true); err == nil {
+	log, done, err = Open(path, true)
+	if err == nil {
 		t.Cleanup(func() { log.Close() })
 	}
 	return path, log, done, err
@@ -53,7 +55,7 @@ func TestTheSampleIsReadHoweverItWasSaved(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
-		if got := left(done, "a&b.txt", "bad", "caf\xe9", "x", "cut", "held"); got != "bad=2 cut=5 held=6 " {
+		if got := left(done, "a&b.txt", "bad", "caf\xe9", "x", "cut", "held"); got != "bad=2 cut=4 held=5 " {
 			t.Errorf("%s: %q are left", name, got)
 		}
 	}
@@ -137,5 +139,56 @@ func TestAnyBytesComeBackAsTheyWere(t *testing.T) {
 		if got := left(must(Read(path)), text); (got == "") != (status == Succeeded) {
 			t.Fatalf("%q is left of %q, which %s", got, text, status)
 		}
+	}
+}
+
+// Lists are edited at random between runs in which jobs fail at random.
+func TestNoNumberGoesToTwoItems(t *testing.T) {
+	for seed := range uint64(200) {
+		r := rand.New(rand.NewPCG(seed, 2))
+		var log strings.Builder
+		owners, spent := map[int]string{}, map[int]bool{}
+		for range 5 {
+			done, _, err := read(strings.NewReader(log.String()))
+			if err != nil {
+				t.Fatal(err)
+			}
+			sieve, inRun := done.Sieve(), map[int]bool{}
+			for position := range r.IntN(12) {
+				text := fmt.Sprint(r.IntN(8))
+				seq, todo := sieve.Next(text, position+1)
+				if !todo {
+					continue
+				}
+				if owner, used := owners[seq]; used && owner != text || spent[seq] || inRun[seq] {
+					t.Fatalf("seed %d: %q gets %d after\n%s", seed, text, seq, &log)
+				}
+				status := []Status{Succeeded, Failed}[r.IntN(2)]
+				owners[seq], spent[seq], inRun[seq] = text, status == Succeeded, true
+				fmt.Fprintf(&log, `{"v":1,"seq":%d,"items":[%q],"status":%q}`+"\n", seq, text, status)
+			}
+		}
+	}
+}
+
+func TestEffectsComeBack(t *testing.T) {
+	path, log, _, _ := resume(t, "")
+	for i, effect := range []Effect{
+		{Command: "old", Printed: 5},
+		{Command: "c", Output: "caf\xe9"},
+		{Command: "c", Printed: 2, Output: "all", End: 7, Place: 9},
+		{Command: "c", Printed: 3, Output: "all", End: 10, Place: 4},
+	} {
+		if err := log.Add(Entry{key: key{Seq: i + 1, Items: []string{"x"}, Status: Succeeded}, Exit: new(0), Effect: effect}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := log.AddSorted(); err != nil {
+		t.Fatal(err)
+	}
+	d := must(Read(path))
+	want := SharedFile{Path: "all", End: 10, Pieces: []Piece{{4, 5, 3}, {9, 8, 2}}, Sorting: true}
+	if d.Command != "c" || d.Printed != 10 || d.Unknown || !d.Files["caf\xe9"] || !reflect.DeepEqual(d.Shared, want) {
+		t.Errorf("got %+v", d)
 	}
 }

@@ -3,6 +3,7 @@ package joblog
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -11,14 +12,6 @@ import (
 	"strconv"
 )
 
-// Done is the items that a log records as succeeded. It does not change once it is read.
-type Done struct {
-	LastSeq int // the highest number of any job
-
-	ids  map[string]int // by text
-	seqs [][]int        // by id: the numbers of the jobs in which it succeeded, rising
-}
-
 // An ending is where the sound part of a log ends.
 type ending struct {
 	offset  int64
@@ -26,7 +19,7 @@ type ending struct {
 }
 
 func read(r io.Reader) (*Done, ending, error) {
-	d, end := &Done{ids: map[string]int{}}, ending{}
+	d, end := &Done{ids: map[string]int{}, unfinished: map[string][]int{}, Files: map[string]bool{}}, ending{}
 	in := bufio.NewReaderSize(r, 64<<10)
 	for number := 1; ; number++ {
 		raw, err := in.ReadBytes('\n')
@@ -41,14 +34,14 @@ func read(r io.Reader) (*Done, ending, error) {
 				return nil, end, fmt.Errorf("line %d %w", number, err)
 			}
 		}
-		if end.offset += int64(len(raw)); last {
+		end.offset += int64(len(raw))
+		if last {
 			end.midLine = len(raw) > 0
 			break
 		}
 	}
-	for _, seqs := range d.seqs {
-		slices.Sort(seqs)
-	}
+	slices.Sort(d.spent)
+	slices.Sort(d.taken)
 	return d, end, nil
 }
 
@@ -59,73 +52,58 @@ func torn(line []byte) bool {
 }
 
 func (d *Done) add(line []byte) error {
-	if seq, text, ok := plainSuccess(line); ok {
-		d.succeed(string(text), seq)
+	if seq, text, effect, ok := plainSuccess(line); ok {
+		d.note(key{Seq: seq, Items: []string{string(text)}, Status: Succeeded}, effect)
 		return nil
 	}
-	var k key
-	switch err := json.Unmarshal(line, &k); {
-	case k.Version > version:
-		return fmt.Errorf("has format %d, and this stride reads only format %d", k.Version, version)
-	case err != nil || k.Version < 1 || k.Items == nil || k.Status == "":
+	var e struct {
+		key
+		Effect
+	}
+	switch err := json.Unmarshal(line, &e); {
+	case e.Version > version:
+		return fmt.Errorf("has format %d, and this stride reads only format %d", e.Version, version)
+	case err != nil || e.Version < 1 || e.Items == nil || e.Status == "":
 		return fmt.Errorf("is not an entry of a job log: %.60q", line)
 	}
-	if d.LastSeq = max(d.LastSeq, k.Seq); k.Status != Succeeded {
-		return nil
-	}
-	for _, text := range k.Items {
-		if k.Base64 {
-			raw, err := base64.StdEncoding.DecodeString(text)
-			if err != nil {
-				return fmt.Errorf("has an item that is not in base64: %.60q", text)
-			}
-			text = string(raw)
+	if e.Base64 {
+		err := decode(&e.Output)
+		for i := range e.Items {
+			err = cmp.Or(err, decode(&e.Items[i]))
 		}
-		d.succeed(text, k.Seq)
+		if err != nil {
+			return err
+		}
 	}
+	d.note(e.key, e.Effect)
 	return nil
 }
 
-// plainSuccess reads the usual line, of one item with nothing escaped, many times faster than encoding/json.
-func plainSuccess(line []byte) (seq int, text []byte, ok bool) {
-	rest, starts := bytes.CutPrefix(line, []byte(`{"v":1,"seq":`))
+func decode(text *string) error {
+	raw, err := base64.StdEncoding.DecodeString(*text)
+	if err != nil {
+		return fmt.Errorf("has an item that is not in base64: %.60q", *text)
+	}
+	*text = string(raw)
+	return nil
+}
+
+// plainSuccess reads the usual line, of one item with nothing escaped and no file of output,
+// many times faster than encoding/json.
+func plainSuccess(line []byte) (seq int, text []byte, effect Effect, ok bool) {
+	rest, ok := bytes.CutPrefix(line, []byte(`{"v":1,"seq":`))
 	number, rest, _ := bytes.Cut(rest, []byte(`,"items":["`))
-	text, rest, _ = bytes.Cut(rest, []byte(`"],"status":"succeeded",`))
+	text, rest, _ = bytes.Cut(rest, []byte(`"],"status":"succeeded","exit":0,`))
 	seq, err := strconv.Atoi(string(number))
-	return seq, text, starts && err == nil && !bytes.ContainsAny(text, `"\`) && bytes.HasSuffix(rest, []byte("}"))
-}
-
-func (d *Done) succeed(text string, seq int) {
-	id, ok := d.ids[text]
-	if !ok {
-		id = len(d.seqs)
-		d.ids[text], d.seqs = id, append(d.seqs, nil)
+	if after, has := bytes.CutPrefix(rest, []byte(`"command":"`)); has {
+		var command []byte
+		command, rest, _ = bytes.Cut(after, []byte(`",`))
+		effect.Command = string(command)
 	}
-	d.seqs[id], d.LastSeq = append(d.seqs[id], seq), max(d.LastSeq, seq)
-}
-
-// Sieve returns a function for one pass over a list. Given each item and its number,
-// it tells whether that is still to do, and under which number.
-//
-// An item is skipped as often as it has succeeded. Equal items can stand in for each other,
-// so one that is left takes the number of a skipped one if its own has been used.
-func (d *Done) Sieve() func(text string, seq int) (newSeq int, todo bool) {
-	skipped, unused := make([]int, len(d.seqs)), map[int][]int{}
-	return func(text string, seq int) (int, bool) {
-		id, ok := d.ids[text]
-		if !ok {
-			return seq, true
-		}
-		_, used := slices.BinarySearch(d.seqs[id], seq)
-		if skipped[id] < len(d.seqs[id]) {
-			if skipped[id]++; !used {
-				unused[id] = append(unused[id], seq)
-			}
-			return 0, false
-		}
-		if spare := unused[id]; used && len(spare) > 0 {
-			seq, unused[id] = spare[0], spare[1:]
-		}
-		return seq, true
+	if after, has := bytes.CutPrefix(rest, []byte(`"printed":`)); has && err == nil {
+		number, rest, _ = bytes.Cut(after, []byte(","))
+		effect.Printed, err = strconv.ParseInt(string(number), 10, 64)
 	}
+	ok = ok && err == nil && !bytes.ContainsAny(text, `"\`)
+	return seq, text, effect, ok && bytes.HasPrefix(rest, []byte(`"start":`)) && bytes.HasSuffix(rest, []byte("}"))
 }

@@ -50,7 +50,8 @@ func (p *Printer) Capture(index int, tag string) *Capture {
 	empty := spool{store: &p.store}
 	c.out = captured{c: c, dst: p.Stdout, held: empty, partial: empty}
 	c.err = captured{c: c, dst: p.Stderr, held: empty, partial: empty}
-	if c.Stdout, c.Stderr = &c.out, &c.out; p.Stderr != p.Stdout {
+	c.Stdout, c.Stderr = &c.out, &c.out
+	if p.Stderr != p.Stdout {
 		c.Stderr = &c.err
 	}
 	if p.Ordered && p.ByLine {
@@ -66,6 +67,7 @@ type captured struct {
 	held    spool
 	partial spool // if ByLine: a line that has not ended
 	midLine bool
+	size    int64 // of all that it has taken
 }
 
 func (w *captured) Write(b []byte) (n int, err error) {
@@ -80,7 +82,8 @@ func (w *captured) Write(b []byte) (n int, err error) {
 			tagged = append(tagged, w.c.tag...)
 		}
 		tagged, w.midLine = append(tagged, line...), line[len(line)-1] != '\n'
-		if n += len(line); len(tagged) >= inMemory || n == len(b) {
+		n += len(line)
+		if len(tagged) >= inMemory || n == len(b) {
 			if err := w.take(tagged); err != nil {
 				return 0, err
 			}
@@ -92,7 +95,9 @@ func (w *captured) Write(b []byte) (n int, err error) {
 
 func (w *captured) take(b []byte) (err error) {
 	c, p := w.c, w.c.printer
-	if w.midLine = b[len(b)-1] != '\n'; p.ByLine {
+	w.midLine = b[len(b)-1] != '\n'
+	w.size += int64(len(b))
+	if p.ByLine {
 		return w.takeLines(b)
 	}
 	if size := w.held.size() + int64(len(b)); !c.live && size > inMemory && c.mayPrintEarly(size) && p.floor.TryLock() {
@@ -167,6 +172,20 @@ func (c *Capture) Holds() bool {
 }
 
 func (c *Capture) holds() bool { return c.out.held.size()+c.err.held.size() > 0 }
+
+// Size is the bytes that the job has for standard output, printed or not.
+func (c *Capture) Size() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.out.size
+}
+
+// DiscardStdout drops what is held for standard output.
+func (c *Capture) DiscardStdout() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.out.held.discard()
+}
 
 // Discard drops what is held.
 func (c *Capture) Discard() {

@@ -62,7 +62,8 @@ func TestRevocableOutputIsNeverPrintedEarly(t *testing.T) {
 	c := (&Printer{Stdout: &out, Stderr: &out, Ordered: true, Revocable: true}).Capture(0, "")
 	write(t, c.Stdout, largeA)
 	c.Discard()
-	if finish(t, c); out.Len() > 0 {
+	finish(t, c)
+	if out.Len() > 0 {
 		t.Errorf("%d bytes were printed", out.Len())
 	}
 }
@@ -74,7 +75,8 @@ func TestTailKeepsWholeLastLines(t *testing.T) {
 	if got := tail.String(); len(got) > tailSize+4 || !strings.HasPrefix(got, "...\nearly\n") || !strings.HasSuffix(got, "early\nlast") {
 		t.Errorf("got %q", got)
 	}
-	if write(t, &tail, "\x00"); tail.String() != "" {
+	write(t, &tail, "\x00")
+	if tail.String() != "" {
 		t.Error("binary output is shown")
 	}
 }
@@ -88,10 +90,12 @@ func TestLinesWaitForTheirEndAndTheirTurn(t *testing.T) {
 	if out.String() != "a\t1\n" {
 		t.Fatalf("got %.40q", &out)
 	}
-	if finish(t, a); out.String() != "a\t1\na\t2\nb\t1\n" {
+	finish(t, a)
+	if out.String() != "a\t1\na\t2\nb\t1\n" {
 		t.Fatalf("got %.40q", &out)
 	}
-	if finish(t, b); !strings.HasSuffix(out.String(), "1\nb\t"+largeB+"\n") {
+	finish(t, b)
+	if !strings.HasSuffix(out.String(), "1\nb\t"+largeB+"\n") {
 		t.Errorf("got %d bytes", out.Len())
 	}
 }

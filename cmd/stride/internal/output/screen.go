@@ -23,8 +23,8 @@ const redrawEvery = 200 * time.Millisecond
 
 // A Screen is standard output and standard error. It is safe for concurrent use.
 type Screen struct {
-	// Stdout and Stderr are equal if they lead to the same place. A write gives up
-	// when the screen's context is done, even if the reader has stalled.
+	// Stdout and Stderr are equal if they lead to the same place. A write to a reader,
+	// who may have stalled, gives up when the screen's context is done.
 	Stdout, Stderr io.Writer
 
 	ctx    context.Context
@@ -74,15 +74,15 @@ type stream struct {
 }
 
 func (s *stream) Write(p []byte) (int, error) {
-	if s.ctx.Err() != nil {
-		return 0, context.Cause(s.ctx)
-	}
 	if len(p) == 0 {
 		return 0, nil
 	}
 	if s.prompt && s.mu.TryLock() {
 		defer s.mu.Unlock()
 		return len(p), s.write(p)
+	}
+	if s.ctx.Err() != nil {
+		return 0, context.Cause(s.ctx)
 	}
 	written := make(chan error, 1)
 	own := buffers.Get(len(p)) // The write may outlive this call.

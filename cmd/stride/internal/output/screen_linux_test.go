@@ -63,7 +63,8 @@ func TestProgressFitsAndLeavesNoTrace(t *testing.T) {
 	stop()
 	program.Close()
 	rest, _ := io.ReadAll(in) // ends with EIO
-	if all += string(rest); render(all) != "one\nno newline" || strings.Contains(all, "beyond") {
+	all += string(rest)
+	if render(all) != "one\nno newline" || strings.Contains(all, "beyond") {
 		t.Errorf("the terminal got %q", all)
 	}
 }

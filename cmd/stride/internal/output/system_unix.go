@@ -33,6 +33,12 @@ func OnClosed(f *os.File, closed func()) {
 	}()
 }
 
+// Appends reports whether f was opened as by >>.
+func Appends(f *os.File) bool {
+	flags, err := unix.FcntlInt(f.Fd(), unix.F_GETFL, 0)
+	return err == nil && flags&unix.O_APPEND != 0
+}
+
 func isClosed(err error) bool { return errors.Is(err, unix.EPIPE) }
 
 func sameFile(a, b fs.FileInfo) bool { return os.SameFile(a, b) }

@@ -13,6 +13,9 @@ import (
 // OnClosed does nothing on Windows, where only a write shows that a pipe is closed.
 func OnClosed(*os.File, func()) {}
 
+// Appends is false on Windows, where >> leaves no trace on the file's handle.
+func Appends(*os.File) bool { return false }
+
 func isClosed(err error) bool {
 	return errors.Is(err, windows.ERROR_BROKEN_PIPE) || errors.Is(err, windows.ERROR_NO_DATA)
 }

@@ -7,15 +7,15 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/stride-go/stride/advise"
 	"github.com/stride-go/stride/cmd/stride/internal/child"
-	"github.com/stride-go/stride/cmd/stride/internal/items"
 	"github.com/stride-go/stride/cmd/stride/internal/output"
-	"github.com/stride-go/stride/cmd/stride/internal/template"
 )
 
 // Mark stands for the count.
@@ -33,20 +33,18 @@ type Options struct {
 
 // Run measures the command. If ctx ends first it returns the cause, with a report of the runs so far.
 func Run(ctx context.Context, o Options) (*advise.Report, error) {
-	t, err := template.Parse(o.Args, template.Syntax{Item: Mark})
-	if err != nil {
-		return nil, err
-	}
 	path := ""
 	if o.Script != "" { // which might build the program
 		o.Prepare = func(ctx context.Context) error {
 			_, err := runQuietly(ctx, child.Shell(o.Script))
 			return err
 		}
-	} else if name, fixed := t.Program(); fixed {
-		if path, err = exec.LookPath(name); err != nil {
+	} else if !strings.Contains(o.Args[0], Mark) {
+		found, err := exec.LookPath(o.Args[0])
+		if err != nil {
 			return nil, err
 		}
+		path = found
 	}
 	var cpu time.Duration
 	o.CPUTime = func() time.Duration { return cpu }
@@ -60,7 +58,10 @@ func Run(ctx context.Context, o Options) (*advise.Report, error) {
 	report, err := advise.Sweep(ctx, func(ctx context.Context, workers int) error {
 		warmUp := runs.Add(1) == 1
 		current.Store(int64(workers))
-		cmd := child.Command{Path: path, Args: t.Expand([]items.Item{{Text: strconv.Itoa(workers)}}, 0)}
+		cmd := child.Command{Path: path, Args: slices.Clone(o.Args)}
+		for i, arg := range cmd.Args {
+			cmd.Args[i] = strings.ReplaceAll(arg, Mark, strconv.Itoa(workers))
+		}
 		if o.Input != "" {
 			f, err := openInput(o.Input)
 			if err != nil {
@@ -75,7 +76,8 @@ func Run(ctx context.Context, o Options) (*advise.Report, error) {
 		start := time.Now()
 		used, err := runQuietly(ctx, cmd)
 		cpu += used
-		if err = o.OK.Excuse(err); err == nil && !warmUp {
+		err = o.OK.Excuse(err)
+		if err == nil && !warmUp {
 			seen.add(workers, time.Since(start), used)
 		}
 		return err

@@ -36,7 +36,8 @@ func (t tally) report() *advise.Report {
 		for _, took := range s.seconds {
 			distances = append(distances, math.Abs(took/p.Seconds-1))
 		}
-		if p.Spread = median(distances); t[1].seconds != nil {
+		p.Spread = median(distances)
+		if t[1].seconds != nil {
 			p.Speedup = median(t[1].seconds) / p.Seconds
 		}
 		r.Points = append(r.Points, p)

@@ -2,118 +2,162 @@ package template
 
 import (
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// edits are the endings of GNU parallel's marks, each before any that is an ending of it.
-var edits = []struct {
-	ending string
-	edit   func(string) string
-}{
-	{"//", directory},
-	{"/.", func(path string) string { return stem(base(path)) }},
-	{"/", base},
-	{".", stem},
-}
-
-// separators part the elements of a path. Package filepath would also clean it, which spoils a URL.
-var separators = "/" + string(os.PathSeparator)
-
-func base(path string) string { return path[strings.LastIndexAny(path, separators)+1:] }
-
-func stem(path string) string {
-	if dot := strings.LastIndexByte(path, '.'); dot > strings.LastIndexAny(path, separators) {
-		return path[:dot]
-	}
-	return path
-}
-
-func directory(path string) string {
-	trimmed := strings.TrimRight(path, separators)
-	parent := strings.TrimSuffix(trimmed, base(trimmed))
-	switch dir := strings.TrimRight(parent, separators); {
-	case dir != "":
-		return dir
-	case parent != "" || trimmed == "" && path != "":
-		return path[:1]
-	}
-	return "."
-}
-
-func (s Syntax) parse(arg string) (parts []part, err error) {
-	from := 0 // of the text since the last mark
-	for i := 0; i < len(arg); i++ {
-		p, n, err := s.markAt(arg[i:], arg[max(i-1, 0)])
+// parse splits an argument into text and marks.
+func (s Syntax) parse(arg string) (w word, err error) {
+	var text strings.Builder // since the last mark
+	for i := 0; i < len(arg); {
+		if escaped := s.escapedAt(arg[i:]); escaped != "" {
+			text.WriteString(escaped)
+			i += len(escaped) + len("{}")
+			continue
+		}
+		p, err := s.markAt(arg[:i], arg[i:])
 		if err != nil {
 			return nil, err
 		}
-		if n == 0 {
+		if p.source == literal {
+			text.WriteByte(arg[i])
+			i++
 			continue
 		}
-		if i > from {
-			parts = append(parts, part{text: arg[from:i]})
+		if text.Len() > 0 {
+			w = append(w, part{text: text.String()})
+			text.Reset()
 		}
-		parts, from, i = append(parts, p), i+n, i+n-1
+		w = append(w, p)
+		i += len(p.text)
 	}
-	if from < len(arg) || parts == nil {
-		parts = append(parts, part{text: arg[from:]})
+	if text.Len() > 0 || w == nil {
+		w = append(w, part{text: text.String()})
 	}
-	return parts, nil
+	return w, nil
 }
 
-// nameLike is what is taken for a misspelt column. Other text in braces may be a program, or JSON.
-var nameLike = regexp.MustCompile(`^[\pL\pN_]([\pL\pN_ -]*[\pL\pN_])?$`)
+// escapedAt returns {2} if text starts with {{2}}, and so for all that would be a mark or a mistake.
+// Other doubled braces stay as they are, as Go's templates need.
+func (s Syntax) escapedAt(text string) string {
+	if !strings.HasPrefix(text, "{{") || strings.HasPrefix(text, s.Item) {
+		return ""
+	}
+	inner := braced(text[1:])
+	if inner == "" || !strings.HasPrefix(text[1+len(inner):], "}") || !s.Marks && pathMark.MatchString(inner) {
+		return ""
+	}
+	if p, err := s.markAt("{", inner); p.source == literal && err == nil {
+		return ""
+	}
+	return inner
+}
 
-// markAt returns the mark with which text starts and its length, or 0.
-func (s Syntax) markAt(text string, before byte) (part, int, error) {
-	if strings.HasPrefix(text, s.Item) {
-		return part{source: wholeItem}, len(s.Item), nil
-	}
+// braced returns the {...} with which text starts, or nothing.
+func braced(text string) string {
 	if text[0] != '{' {
-		return part{}, 0, nil
+		return ""
 	}
-	end := strings.IndexAny(text[1:], "{}") + 1
-	if text[end] != '}' {
-		return part{}, 0, nil
+	if perl := perlMark.FindString(text); perl != "" {
+		return perl
 	}
-	name, p := text[1:end], part{}
-	if s.Marks && name == "#" {
-		return part{source: jobNumber}, end + 1, nil
+	if end := strings.IndexAny(text[1:], "{}") + 1; text[end] == '}' {
+		return text[:end+1]
+	}
+	return ""
+}
+
+var (
+	pathMark = regexp.MustCompile(`^\{(\d*(\.|/|//|/\.)|#)\}$`)
+	perlMark = regexp.MustCompile(`^\{\d*=(?s:.*?)=\}`)
+	// nameLike is what is taken for a misspelt column. Other text in braces may be a program, or JSON.
+	nameLike = regexp.MustCompile(`^[\pL\pN_]([\pL\pN_ -]*[\pL\pN_])?$`)
+)
+
+// markAt returns the mark with which text starts, or a literal part if there is none.
+// It refuses what looks like a mark and is not, since every item would get the same text.
+func (s Syntax) markAt(before, text string) (p part, err error) {
+	if strings.HasPrefix(text, s.Item) {
+		return part{text: s.Item, source: wholeItem}, nil
+	}
+	p.text = braced(text)
+	if p.text == "" {
+		return p, nil
+	}
+	name := p.text[1 : len(p.text)-1]
+	edited := s.Marks && strings.Trim(name, "./") == ""
+	switch {
+	case strings.HasSuffix(before, "$") && !edited: // ${1} and ${#} are the shell's.
+		return p, nil
+	case name == "%":
+		return p, fmt.Errorf("{%%} is no mark, even with -m: a job finds its slot in $STRIDE_SLOT, as in --shell 'echo $STRIDE_SLOT {}'%s", asText(p))
+	case perlMark.MatchString(p.text):
+		return p, fmt.Errorf("%s is no mark, since stride runs no Perl: use {.}, {/}, {//} and {/.} with -m, or --shell%s", p.text, asText(p))
+	case !s.Marks && pathMark.MatchString(p.text) && len(s.named(name)) == 0:
+		if strings.HasSuffix(before, "{") && strings.HasPrefix(text[len(p.text):], "}") {
+			return p, nil
+		}
+		return p, fmt.Errorf("%s needs -m, which turns on {.}, {/}, {//}, {/.} and {#}; for the text itself, give -m and write {%[1]s}", p.text)
+	case name == "#":
+		p.source = jobNumber
+		return p, nil
 	}
 	for _, e := range edits {
-		if rest, ok := strings.CutSuffix(name, e.ending); ok && s.Marks && len(s.named(name)) == 0 {
+		if rest, ok := strings.CutSuffix(name, e.ending); ok && len(s.named(name)) == 0 {
 			name, p.edit = rest, e.edit
 			break
 		}
 	}
-	if name == "" && p.edit != nil {
+	switch {
+	case name == "" && p.edit != nil:
 		p.source = wholeItem
-		return p, end + 1, nil
+	case name != "":
+		p.source, err = s.column(p, name, before)
 	}
-	if !s.Columns || name == "" || before == '$' { // ${1} is the shell's.
-		return part{}, 0, nil
+	if p.source != literal && p.edit != nil && !s.Marks {
+		return p, fmt.Errorf("%s needs -m", p.text)
 	}
-	number, err := strconv.ParseUint(name, 10, 31)
-	switch named := s.named(name); {
-	case err == nil && number > 0 && (s.Names == nil || int(number) <= len(s.Names)):
-		p.source = int(number)
-	case len(named) == 1:
-		p.source = named[0]
-	case len(named) > 1:
-		return p, 0, fmt.Errorf("columns %d and %d are both named %q: use {%[1]d} or {%[2]d}", named[0], named[1], name)
-	case s.Names != nil && nameLike.MatchString(name) && before != '%': // %{http_code} is curl's.
-		return p, 0, fmt.Errorf("no column {%s}: the first row has %.40q", name, s.Names)
-	case err == nil:
-		return p, 0, fmt.Errorf("no column {%s}: the first is {1}", name)
-	default:
-		return p, 0, nil
-	}
-	return p, end + 1, nil
+	return p, err
 }
+
+func asText(p part) string { return "; for the text itself, write {" + p.text + "}" }
+
+// column returns the column that a name or number stands for, or literal.
+func (s Syntax) column(p part, name, before string) (int, error) {
+	number, err := strconv.ParseInt(name, 10, 32)
+	isNumber := err == nil
+	isName := nameLike.MatchString(name) && !strings.HasSuffix(before, "%") // %{http_code} is curl's.
+	named := s.named(name)
+	switch {
+	case !s.Table && s.Lists == 0:
+		if isNumber && number > 0 && (before == "" || p.edit != nil) { // Elsewhere it may be a count in a regular expression.
+			return literal, fmt.Errorf("%s needs columns: add --csv or --colsep, or write {} for the whole line", p.text)
+		}
+		return literal, nil
+	case isNumber && number > 0 && (s.width() == 0 || int(number) <= s.width()):
+		return int(number), nil
+	case len(named) == 1:
+		return named[0], nil
+	case len(named) > 1:
+		return literal, fmt.Errorf("columns %d and %d are both named %q: use {%[1]d} or {%[2]d}", named[0], named[1], name)
+	case s.Header && s.Names == nil && isName:
+		return 1, nil // for now
+	case s.Names != nil && isName:
+		return literal, fmt.Errorf("no column {%s}: the first row has %.40q%s", name, s.Names, asText(p))
+	case isNumber && s.Lists > 0:
+		return literal, fmt.Errorf("no list {%s}: the first is {1}, and the last {%d}%s", name, s.Lists, asText(p))
+	case isNumber:
+		return literal, fmt.Errorf("no column {%s}: the first is {1}%s", name, asText(p))
+	case s.Table && isName && !strings.ContainsAny(name, " -"):
+		return literal, fmt.Errorf("%s needs --header, which names the columns%s", p.text, asText(p))
+	}
+	return literal, nil
+}
+
+// width is the number of columns, or 0 if that is not known.
+func (s Syntax) width() int { return max(s.Lists, len(s.Names)) }
 
 // named returns the columns with a name, in any letter case unless that tells them apart.
 func (s Syntax) named(name string) (columns []int) {
@@ -126,33 +170,32 @@ func (s Syntax) named(name string) (columns []int) {
 	return columns
 }
 
-var (
-	parallelMark = regexp.MustCompile(`(?:^|[^$])(\{(?:\d*(?:\.|/|//|/\.)|#)\})`)
-	namedMark    = regexp.MustCompile(`(?:^|[^$%])(\{\pL[\pL\pN_]*\})`)
-	plainWord    = regexp.MustCompile(`^[\w@%+:,./-][\w@%+:,./=-]*$`)
-)
-
-// Warnings tell of what looks as if it had a meaning, and stays text. header says whether names will come.
-func (s Syntax) Warnings(args []string, header bool) (warnings []string) {
-	if m := namedMark.FindStringSubmatch(strings.Join(args, " ")); m != nil && s.Columns && !header && m[1] != s.Item {
-		warnings = append(warnings, m[1]+" stays as it is: --header makes it a column")
+// words parses an argument. With several lists the whole item is a value of each, as in
+// GNU parallel: arguments of their own if the mark stands alone, and else with spaces between.
+func (s Syntax) words(arg string) (words []word, err error) {
+	w, err := s.parse(arg)
+	if len(w) != 1 || w[0].source != wholeItem {
+		return []word{s.spaced(w)}, err
 	}
-	if m := parallelMark.FindStringSubmatch(strings.Join(args, " ")); m != nil && !s.Marks && m[1] != s.Item {
-		warnings = append(warnings, m[1]+" stays as it is: -m makes it a placeholder")
-	}
-	if i := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, ":::") && strings.Trim(arg, ":+") == "" }); i >= 0 {
-		warnings = append(warnings, args[i]+" is passed to the command: items come from standard input, or from -a FILE")
-	}
-	return warnings
-}
-
-// Quote writes a command line as sh reads it.
-func Quote(args []string) string {
-	words := slices.Clone(args)
-	for i, arg := range args {
-		if !plainWord.MatchString(arg) || i == 0 && strings.Contains(arg, "=") {
-			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+	for _, p := range s.spaced(w) {
+		if p.source != literal {
+			words = append(words, word{p})
 		}
 	}
-	return strings.Join(words, " ")
+	return words, nil
+}
+
+// spaced replaces a mark for the whole item by one for each list, with spaces between.
+func (s Syntax) spaced(w word) (spaced word) {
+	for _, p := range w {
+		if p.source != wholeItem || s.Lists < 2 {
+			spaced = append(spaced, p)
+			continue
+		}
+		spaced = append(spaced, part{p.text, 1, p.edit})
+		for list := 2; list <= s.Lists; list++ {
+			spaced = append(spaced, part{text: " "}, part{p.text, list, p.edit})
+		}
+	}
+	return spaced
 }

@@ -1,8 +1,11 @@
 // Package template makes command lines from one that has marks in it.
-// What a mark stands for is never searched for more marks.
+// What a mark stands for is never searched for more marks, and never becomes part of a script.
 package template
 
 import (
+	"errors"
+	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,27 +13,33 @@ import (
 	"github.com/stride-go/stride/cmd/stride/internal/items"
 )
 
-// A Syntax says which marks there are.
+// A Syntax says which marks there are, and what they will stand for.
 type Syntax struct {
-	Item    string   // stands for the whole item
-	Marks   bool     // {.}, {/}, {//}, {/.} and {#}
-	Columns bool     // {1}, {2} ...
-	Names   []string // of the columns
+	Item   string   // stands for the whole item
+	Marks  bool     // {.}, {/}, {//}, {/.} and {#}
+	Table  bool     // an item is a row, with columns {1}, {2} ...
+	Lists  int      // or it has a column from each of so many lists
+	Header bool     // the columns have names
+	Names  []string // nil until they are read
+
+	Several bool   // a job has several items
+	NoItem  bool   // or none
+	Shell   string // if not empty, the command is a script for this shell
 }
 
 // A Template is a command line that has been searched for marks.
 type Template struct {
-	words []word
+	words    []word
+	appended bool   // the items, or their columns, follow the words
+	numbers  []part // the marks that stand in a shell's arithmetic
 }
 
 // A word is one argument.
-type word struct {
-	parts   []part
-	perItem bool // it has a mark for the item, so it is repeated for each
-}
+type word []part
 
+// A part is a mark, or the text between marks.
 type part struct {
-	text   string
+	text   string              // as it was typed
 	source int                 // a column from 1, or one of the constants
 	edit   func(string) string // may be nil
 }
@@ -41,46 +50,86 @@ const (
 	jobNumber
 )
 
-// Parse finds the marks in args. It fails if one names no column.
-func Parse(args []string, s Syntax) (*Template, error) {
-	t := new(Template)
-	for _, arg := range args {
-		parts, err := s.parse(arg)
-		if err != nil {
-			return nil, err
-		}
-		t.words = append(t.words, word{parts, slices.ContainsFunc(parts, func(p part) bool { return p.source != literal && p.source != jobNumber })})
+func (p part) perItem() bool { return p.source != literal && p.source != jobNumber }
+
+// perItem reports whether w is repeated for each item.
+func (w word) perItem() bool { return slices.ContainsFunc(w, part.perItem) }
+
+// fixed returns the text of a word that has no mark.
+func (w word) fixed() (string, bool) { return w[0].text, len(w) == 1 && w[0].source == literal }
+
+// String returns w with its marks as they were typed.
+func (w word) String() (text string) {
+	for _, p := range w {
+		text += p.text
+	}
+	return text
+}
+
+// Parse finds the marks in args. It fails if the command cannot be what was meant.
+func Parse(args []string, s Syntax) (t *Template, err error) {
+	if s.Shell != "" {
+		t, err = parseScript(args, s)
+	} else {
+		t, err = parseCommand(args, s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	_, fixed := t.Program()
+	switch {
+	case s.NoItem && t.UsesItem():
+		return nil, errors.New("with --pipe a job reads its share, and there is no item for a mark such as {} to stand for")
+	case s.Several && !fixed:
+		return nil, errors.New("with several items for each job, the program's name cannot have a mark")
 	}
 	return t, nil
 }
 
-// UsesItem reports whether any mark stands for the item, or a part of it.
-func (t *Template) UsesItem() bool {
-	return slices.ContainsFunc(t.words, func(w word) bool { return w.perItem })
+func parseCommand(args []string, s Syntax) (*Template, error) {
+	t := new(Template)
+	for _, arg := range args {
+		words, err := s.words(arg)
+		if err != nil {
+			return nil, err
+		}
+		t.words = append(t.words, words...)
+	}
+	t.appended = !t.UsesItem()
+	return t, t.checkShellCall(s)
 }
 
+// UsesItem reports whether any mark stands for the item, or a part of it.
+func (t *Template) UsesItem() bool { return slices.ContainsFunc(t.words, word.perItem) }
+
 // Program returns the first word, unless it has a mark.
-func (t *Template) Program() (name string, fixed bool) {
-	parts := t.words[0].parts
-	return parts[0].text, len(parts) == 1 && parts[0].source == literal
-}
+func (t *Template) Program() (name string, fixed bool) { return t.words[0].fixed() }
 
 // Columns is the highest column that a mark stands for.
 func (t *Template) Columns() (n int) {
-	for _, w := range t.words {
-		for _, p := range w.parts {
-			n = max(n, p.source)
-		}
+	for _, p := range slices.Concat(t.words...) {
+		n = max(n, p.source)
 	}
 	return n
 }
 
-// Expand returns the command line of the job with the given number. If no mark
-// stands for the items, they or their columns follow the last argument.
+var plainNumber = regexp.MustCompile(`^[-+]?\d+$`)
+
+// Check tells why an item cannot be used. In arithmetic, bash would run a command that it found in the item.
+func (t *Template) Check(it *items.Item) error {
+	for _, p := range t.numbers {
+		if !plainNumber.MatchString(p.expand(it, 0)) {
+			return fmt.Errorf("%s stands in arithmetic, and is not a whole number", p.text)
+		}
+	}
+	return nil
+}
+
+// Expand returns the command line of the job with the given number.
 func (t *Template) Expand(group []items.Item, number int) []string {
 	args := make([]string, 0, len(t.words)+len(group))
 	for _, w := range t.words {
-		if !w.perItem {
+		if !w.perItem() {
 			args = append(args, w.expand(nil, number))
 			continue
 		}
@@ -88,7 +137,7 @@ func (t *Template) Expand(group []items.Item, number int) []string {
 			args = append(args, w.expand(&group[i], number))
 		}
 	}
-	if t.UsesItem() {
+	if !t.appended {
 		return args
 	}
 	for i := range group {
@@ -104,24 +153,24 @@ func (t *Template) Expand(group []items.Item, number int) []string {
 // Size is at least the bytes that an item adds to a command line, with a NUL after each argument.
 func (t *Template) Size(it *items.Item) (n int) {
 	const widestNumber = 1<<31 - 1
-	for i := range t.words {
-		if w := &t.words[i]; w.perItem {
+	if t.appended || it.Flaw != nil {
+		return len(it.Text) + 1
+	}
+	for _, w := range t.words {
+		if w.perItem() {
 			n += len(w.expand(it, widestNumber)) + 1
 		}
-	}
-	if n == 0 {
-		return len(it.Text) + 1
 	}
 	return n
 }
 
-func (w *word) expand(it *items.Item, number int) string {
-	if len(w.parts) == 1 {
-		return w.parts[0].expand(it, number)
+func (w word) expand(it *items.Item, number int) string {
+	if len(w) == 1 {
+		return w[0].expand(it, number)
 	}
 	var text strings.Builder
-	for i := range w.parts {
-		text.WriteString(w.parts[i].expand(it, number))
+	for i := range w {
+		text.WriteString(w[i].expand(it, number))
 	}
 	return text.String()
 }
@@ -135,7 +184,7 @@ func (p *part) expand(it *items.Item, number int) (text string) {
 	case wholeItem:
 		text = it.Text
 	default:
-		text = it.Columns[p.source-1]
+		text = it.Column(p.source)
 	}
 	if p.edit != nil {
 		return p.edit(text)
