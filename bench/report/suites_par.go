@@ -37,10 +37,13 @@ var par = suite{
 		on("2", bench(6, "10ms", "^Benchmark(Map|Sum|Cheap)$/n=(100|10000|1000000)$", "-test.skip=//(hand|conc)")),
 		// These calls take milliseconds, so a sample needs longer.
 		on("2", bench(6, "50ms", "^BenchmarkFor$/work=5ms//(par|loop)|MapUneven")),
-		on("2", bench(6, "10ms", "^BenchmarkSort(Func|Strings|By)?$/n=(100|10000|100000|[12]000000|10000000)$", "-test.skip=//hand")),
-		on("2", bench(6, "10ms", "^BenchmarkSort(Keys|Text|ByKeys)$//n=(2000|[13]00000)$")),
-		on("1", bench(6, "10ms", "^BenchmarkSortNumbers$///n=(10000|1000000)$")),
-		on("2", bench(6, "10ms", "^BenchmarkSortNumbers$///n=(1000000|10000000)$")),
+		on("2", bench(5, "10ms", "^BenchmarkSort(Func|Strings|By)?$/n=(100|10000|100000|1000000)$", "-test.skip=//hand")),
+		on("2", bench(5, "10ms", "^BenchmarkSort(Keys|Text|ByKeys)$//n=(2000|[13]00000)$")),
+		on("1", bench(5, "10ms", "^BenchmarkSortNumbers$///n=(10000|1000000)$")),
+		on("2", bench(5, "10ms", "^BenchmarkSortNumbers$///n=1000000$")),
+		// The longest sorts take most of the suite's time.
+		on("2", bench(3, "10ms", "^BenchmarkSort(Strings|By)?$/n=(2000000|10000000)$", "-test.skip=//hand")),
+		on("2", bench(3, "10ms", "^BenchmarkSortNumbers$///n=10000000$")),
 	},
 	tables: map[string]table{
 		"speed": {parColumns, []row{

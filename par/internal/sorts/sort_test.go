@@ -66,10 +66,19 @@ func mixedKeys(r *rand.Rand) (keys []int64) {
 	return keys
 }
 
-// withEachSet calls check once for each set of instructions that the processor has.
+// sets are the sets of instructions under test: all that the processor has.
+var sets = vector.Sets()
+
+// chooseSet leaves one of them until the test ends. A fuzzer tries the others by itself.
+func chooseSet(t *testing.T, choice int) {
+	all := sets
+	sets = []vector.Set{all[choice%len(all)]}
+	t.Cleanup(func() { sets = all })
+}
+
 func withEachSet(check func(vector.Set)) {
 	defer func(best vector.Set) { vector.Active = best }(vector.Active)
-	for _, set := range vector.Sets() {
+	for _, set := range sets {
 		vector.Active = set
 		check(set)
 	}
@@ -186,7 +195,9 @@ func FuzzSort(f *testing.F) {
 	f.Add(testkit.RandomBytes(1, 400), uint32(minPaged), uint8(17), uint8(0))
 	f.Fuzz(func(t *testing.T, raw []byte, n uint32, shape, kind uint8) {
 		sh := shapes[int(shape)%len(shapes)]
-		sortsByType[int(kind)%len(sortsByType)](t, sh.name, sh.overlaid(raw, int(n%150_000)+1))
+		chooseSet(t, len(raw))
+		length := n % 150_000 >> (n % 8) // mostly short, which is quick
+		sortsByType[int(kind)%len(sortsByType)](t, sh.name, sh.overlaid(raw, int(length)+1))
 	})
 }
 

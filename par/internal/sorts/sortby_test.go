@@ -173,6 +173,7 @@ func FuzzSortBy(f *testing.F) {
 	f.Add(testkit.RandomBytes(1, 400), uint32(20), uint8(17), uint8(0))
 	f.Fuzz(func(t *testing.T, raw []byte, n uint32, shape, kind uint8) {
 		sh := shapes[int(shape)%len(shapes)]
+		chooseSet(t, len(raw))
 		sortBysByType[int(kind)%len(sortBysByType)](t, sh.name, sh.overlaid(raw, int(n%10_000)+1))
 	})
 }
@@ -182,6 +183,7 @@ func FuzzSortStrings(f *testing.F) {
 	f.Add([]byte("a,ab,,abc,\x00,a\x00,b,the same long beginning,the same long end"), uint16(0), uint16(900))
 	f.Add(testkit.RandomBytes(1, 400), uint16(125), uint16(40))
 	f.Fuzz(func(t *testing.T, raw []byte, shared, n uint16) {
+		chooseSet(t, len(raw))
 		words, prefix, r := bytes.Split(raw, []byte(",")), strings.Repeat("/", int(shared%300)), testkit.Seeded(uint64(n))
 		checkStrings(t, testkit.Generate(int(n%2000), func(int) string {
 			return prefix + string(testkit.Pick(r, words...)) + string(testkit.Pick(r, words...))

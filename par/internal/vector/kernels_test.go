@@ -172,6 +172,7 @@ func FuzzKernels(f *testing.F) {
 	f.Add([]byte("\xff\xff\xff\xff\xff\xff\xff\x7f\x00\x00\x00\x80"), uint8(200), uint8(7), int64(math.MaxInt64))
 	f.Fuzz(func(t *testing.T, raw []byte, repeats, skip uint8, pivot int64) {
 		raw = slices.Repeat(raw[:min(len(raw), 4096)], int(repeats)+1)
+		raw = raw[:min(len(raw), 1<<14)]
 		forSets(t,
 			func(t *testing.T) { checkKernels(t, testkit.Elements[int32](raw, int(skip)), int32(pivot)) },
 			func(t *testing.T) { checkKernels(t, testkit.Elements[int64](raw, int(skip)), pivot) })
