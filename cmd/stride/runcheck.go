@@ -33,7 +33,10 @@ func (f *runFlags) check(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	if len(f.Args) == 0 {
-		return errNoCommand
+		return fmt.Errorf("%w; if the items are commands, give sh -c", errNoCommand)
+	}
+	if f.dryRunIsLate() {
+		return errors.New("--dry-run would be passed on, and the jobs would run: put it before the command")
 	}
 	if err := cmp.Or(f.checkValues(given), f.checkTogether(given), f.checkFirstWord(given, cmd.ArgsLenAtDash() == 0)); err != nil {
 		return err
@@ -126,6 +129,14 @@ func (f *runFlags) checkFirstWord(given func(flag string) bool, afterDashes bool
 		return fmt.Errorf("write --shell=%s, with the equals sign, and leave out any -c", first)
 	}
 	return nil
+}
+
+// dryRunIsLate reports whether --dry-run follows a list or a quoted script, where it is hardly meant for the command.
+func (f *runFlags) dryRunIsLate() bool {
+	const flag = "--dry-run"
+	inList := slices.ContainsFunc(f.Lists, func(l batch.List) bool { return slices.Index(l.Values, flag) > 0 || l.File == flag })
+	afterScript := f.Shell != "" && strings.Contains(f.Args[0], " ") && slices.Contains(f.Args[1:], flag)
+	return !f.DryRun && (inList || afterScript)
 }
 
 var listStart = regexp.MustCompile(`^::::?\+?$`)

@@ -174,10 +174,10 @@ func (b *batch) runAll() (cause error) {
 		if err != nil { // OnError may be yet to come.
 			b.fail(j)
 		}
-		b.check(b.ledger.settle(j, b.mayPrint(j)))
+		b.check(b.ledger.settle(j))
 	}
 	for _, j := range b.ledger.unsettled() {
-		b.check(b.ledger.settle(j, b.mayPrint(j)))
+		b.check(b.ledger.settle(j))
 	}
 	if errors.Is(cause, errHalted) {
 		cause = nil
@@ -186,15 +186,6 @@ func (b *batch) runAll() (cause error) {
 		return cmp.Or(context.Cause(b.running), b.broken(), cause)
 	}
 	return nil
-}
-
-// mayPrint holds back a block's output if that of an earlier one is missing, since the
-// blocks are parts of one stream and a later run could not put it between them.
-func (b *batch) mayPrint(j *job) bool {
-	if b.Block == 0 || !b.KeepOrder || b.KeepGoing || b.Output != "" {
-		return true
-	}
-	return b.ledger.unbroken == j.index
 }
 
 // fail ends a job that gets no further try.

@@ -40,9 +40,9 @@ func TestProgressGivesTheTimeLeftAndTheRightReason(t *testing.T) {
 		}
 		const usual = "25 of 100 done (1 failed), 2.5/s, 30s left, limit 4: cores"
 		l.tried(&job{refused: true})
-		expect(usual)
+		expect("25 of 100 done (1 failed), 2.5/s, 30s left, limit 4: refusals")
 		time.Sleep(allRefused)
-		expect("25 of 100 done (1 failed), refusals")
+		expect("refusals; 25 of 100 done (1 failed)")
 		l.tried(&job{})
 		expect(usual)
 	})

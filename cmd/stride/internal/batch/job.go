@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"cmp"
 	"fmt"
 	"sync"
 	"time"
@@ -64,6 +63,3 @@ func (j *job) failure() string {
 	}
 	return j.err.Error()
 }
-
-// tag is what --tag puts before each line.
-func (j *job) tag() string { return cmp.Or(j.first.Text, j.first.Place()) }

@@ -102,15 +102,15 @@ func (l *ledger) end(j *job, status joblog.Status, count *int) {
 	l.itemsDone += int64(j.count)
 }
 
-// settle is the last that happens to a job. It prints the output if show is set.
-func (l *ledger) settle(j *job, show bool) error {
-	note := ""
+// settle is the last that happens to a job.
+func (l *ledger) settle(j *job) error {
+	note, show := "", !l.oneStream() || j.index == l.unbroken
 	switch j.status {
 	case "":
 		j.status, show, note = joblog.Stopped, false, fmt.Sprintf("stride: %v: stopped\n", j)
 	case joblog.Failed:
 		note = fmt.Sprintf("stride: %v: %s\n", j, j.failure())
-		if l.shared != nil {
+		if l.shared != nil || l.oneStream() && l.log != nil { // It would stand in the way of a later run's.
 			j.output.DiscardStdout()
 		}
 	}

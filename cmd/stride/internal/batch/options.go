@@ -52,6 +52,11 @@ type Options struct {
 
 func (o *Options) grouped() bool { return o.Fill || o.MaxArgs > 1 }
 
+// oneStream reports whether the jobs print the parts of one stream, to which a later run could only append.
+func (o *Options) oneStream() bool {
+	return o.Block > 0 && o.KeepOrder && !o.KeepGoing && o.Output == ""
+}
+
 // A recipe makes the command line of a job, and the path of its output.
 type recipe struct {
 	*template.Template

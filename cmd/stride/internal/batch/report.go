@@ -54,7 +54,7 @@ func (l *ledger) summary() string {
 	return text
 }
 
-// allRefused is how long every try must have been refused before the progress line speaks of nothing else.
+// allRefused is how long every try must have been refused before the progress line begins with that.
 const allRefused = time.Second
 
 // progress words the progress line. explain adds what the governor knows.
@@ -71,9 +71,10 @@ func (l *ledger) progress(s stride.Stats, explain func(stride.Stats) stride.Stat
 	if l.failed > 0 {
 		line += fmt.Sprintf(" (%d failed)", l.failed)
 	}
-	if !l.refusedSince.IsZero() && time.Since(l.refusedSince) >= allRefused {
-		return line + ", " + s.Reason
+	if l.refusedSince.IsZero() {
+		s = explain(s)
+	} else if time.Since(l.refusedSince) >= allRefused {
+		return s.Reason + "; " + line // The terminal's width may cut off the end.
 	}
-	s = explain(s)
 	return fmt.Sprintf("%s, %.1f/s%s, limit %d: %s", line, s.Throughput, left, s.Limit, s.Reason)
 }

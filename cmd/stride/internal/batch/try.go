@@ -110,11 +110,18 @@ func (b *batch) begin(j *job) {
 	} else {
 		j.output.Discard()
 	}
-	tag := ""
-	if b.Tag {
-		tag = j.tag() + "\t"
+	j.began, j.exit, j.output = time.Now(), nil, b.printer.Capture(j.index, b.tag(j))
+}
+
+// tag is what goes before each line of j's output.
+func (b *batch) tag(j *job) string {
+	switch {
+	case !b.Tag:
+		return ""
+	case len(b.Lists) > 1:
+		return strings.Join(j.first.Columns, " ") + "\t"
 	}
-	j.began, j.exit, j.output = time.Now(), nil, b.printer.Capture(j.index, tag)
+	return cmp.Or(j.first.Text, j.first.Place()) + "\t"
 }
 
 // conclude accounts for a try, and returns its error as the library should see it.

@@ -14,6 +14,7 @@ import (
 type Draft struct {
 	*os.File
 	path string
+	old  fs.FileInfo // of what was at path; may be nil
 }
 
 // DraftPath is where the draft of a file lies. It is always the same, so that
@@ -51,7 +52,7 @@ func NewDraft(path string) (*Draft, error) {
 	if old != nil {
 		_ = f.Chmod(old.Mode().Perm()) // Some file systems have no permissions.
 	}
-	return &Draft{f, path}, nil
+	return &Draft{f, path, old}, nil
 }
 
 func isMissing(path string) bool {
@@ -59,12 +60,23 @@ func isMissing(path string) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-// Commit gives the file its name.
+// Commit gives the file its name. It refuses if the file of that name has changed since NewDraft:
+// the job has then put its result there itself, and the draft is probably empty.
 func (d *Draft) Commit() error {
 	if err := d.Close(); err != nil {
 		return err
 	}
+	if now, _ := os.Lstat(d.path); !unchanged(d.old, now) {
+		return fmt.Errorf("%s was changed while the job ran, so -o leaves it alone: -o is for a command that prints its result", d.path)
+	}
 	return os.Rename(d.Name(), d.path)
+}
+
+func unchanged(old, now fs.FileInfo) bool {
+	if old == nil || now == nil {
+		return old == nil && now == nil
+	}
+	return os.SameFile(old, now) && old.Size() == now.Size() && old.ModTime().Equal(now.ModTime())
 }
 
 // Discard removes a draft that was not committed, and the folders that only it needed.

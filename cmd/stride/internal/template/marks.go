@@ -12,7 +12,7 @@ import (
 func (s Syntax) parse(arg string) (w word, err error) {
 	var text strings.Builder // since the last mark
 	for i := 0; i < len(arg); {
-		if escaped := s.escapedAt(arg[i:]); escaped != "" {
+		if escaped := s.escapedAt(arg[:i], arg[i:]); escaped != "" {
 			text.WriteString(escaped)
 			i += len(escaped) + len("{}")
 			continue
@@ -41,7 +41,7 @@ func (s Syntax) parse(arg string) (w word, err error) {
 
 // escapedAt returns {2} if text starts with {{2}}, and so for all that would be a mark or a mistake.
 // Other doubled braces stay as they are, as Go's templates need.
-func (s Syntax) escapedAt(text string) string {
+func (s Syntax) escapedAt(before, text string) string {
 	if !strings.HasPrefix(text, "{{") || strings.HasPrefix(text, s.Item) {
 		return ""
 	}
@@ -49,7 +49,7 @@ func (s Syntax) escapedAt(text string) string {
 	if inner == "" || !strings.HasPrefix(text[1+len(inner):], "}") || !s.Marks && pathMark.MatchString(inner) {
 		return ""
 	}
-	if p, err := s.markAt("{", inner); p.source == literal && err == nil {
+	if p, err := s.markAt(before, inner); p.source == literal && err == nil {
 		return ""
 	}
 	return inner
@@ -132,8 +132,8 @@ func (s Syntax) column(p part, name, before string) (int, error) {
 	named := s.named(name)
 	switch {
 	case !s.Table && s.Lists == 0:
-		if isNumber && number > 0 && (before == "" || p.edit != nil) { // Elsewhere it may be a count in a regular expression.
-			return literal, fmt.Errorf("%s needs columns: add --csv or --colsep, or write {} for the whole line", p.text)
+		if isNumber && number > 0 && (s.startsName(before) || p.edit != nil) {
+			return literal, fmt.Errorf("%s needs columns: add --csv or --colsep, or write {} for the whole line%s", p.text, asText(p))
 		}
 		return literal, nil
 	case isNumber && number > 0 && (s.width() == 0 || int(number) <= s.width()):
@@ -154,6 +154,15 @@ func (s Syntax) column(p part, name, before string) (int, error) {
 		return literal, fmt.Errorf("%s needs --header, which names the columns%s", p.text, asText(p))
 	}
 	return literal, nil
+}
+
+// startsName reports whether what follows would begin a file's name. Elsewhere, {2} may be a count in a regular expression.
+func (s Syntax) startsName(before string) bool {
+	if s.Shell != "" {
+		before = strings.TrimSuffix(before, `"`)
+		before = before[strings.LastIndexAny(before, " <>")+1:]
+	}
+	return before == "" || strings.HasSuffix(before, "/")
 }
 
 // width is the number of columns, or 0 if that is not known.
