@@ -23,7 +23,7 @@ const (
 )
 
 // sortByKernels sorts s in place, in the order that code gives it. A long slice is
-// partitioned in rounds until there are enough leaves to sort side by side.
+// partitioned in rounds into leaves, which are sorted side by side.
 func sortByKernels[K vector.Key](s []K, code vector.Code[K]) {
 	recode(s, code)
 	defer recode(s, code.Inverse())
