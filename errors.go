@@ -27,16 +27,23 @@ var ErrOverloaded = retry.ErrOverloaded
 //		return stride.Overloaded(errors.New(resp.Status), 0)
 //	}
 //
-// stride then lowers the limit and retries the item after a pause, up to
-// [Retries] times. Other items may run during the pause. If the server refuses
-// everything, stride sends one attempt at a time for as long as [Patience]
-// allows.
-//
 // retryAfter is how long the server asked you to wait, or 0 if it did not say.
-// It pauses every task of the call, or of its [Limiter]. stride accepts a wait
-// of up to a minute, or up to the Patience that you set if that is longer. If
-// the wait is longer still, or would pass the context's deadline, the item
-// fails at once and nothing is paused.
+// stride then lowers the limit, for as long as that costs no speed, and follows
+// five rules:
+//
+//  1. A refused item is tried again, after pauses that double from 10 ms to 10 s.
+//  2. If the server asks for a wait, no attempt of the call, or of its [Limiter],
+//     starts during it.
+//  3. While every attempt is refused, one goes out at a time, at growing intervals.
+//  4. Once nothing has succeeded for [Patience], each item gets one attempt, until
+//     one succeeds.
+//  5. An item that stays refused while the others need no second attempt fails
+//     after nine.
+//
+// A caller with two minutes of patience or more sits out a wait of up to an hour,
+// and any other a wait of up to a minute; or up to its Patience if that is longer.
+// If the wait is longer still, or would pass the context's deadline, the item
+// fails at once. The wait is kept all the same. docs/errors.md has the details.
 //
 // When calls are nested, only the innermost one retries. If it gives up, its
 // error still matches [ErrOverloaded] and err, but is an ordinary failure to

@@ -44,7 +44,7 @@ type config = engine.Config
 
 func configure(call string, has traits, opts []Option) *config {
 	c := &config{Buffer: -1, ItemError: newItemError, IndexOf: indexOf}
-	c.Policy = retry.Policy{Retries: retry.Retries, Joins: has&many != 0, MayDrop: has != buffers}
+	c.Policy = retry.Policy{Retries: retry.Default, Many: has&(many|buffers) != 0, MayDrop: has != buffers}
 	for _, o := range opts {
 		if o.needs&^has != 0 {
 			panic(fmt.Sprintf("stride: option %s does not apply to %s", o.name, call))

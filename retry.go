@@ -2,9 +2,9 @@ package stride
 
 import "time"
 
-// Retries sets how many times an item may be retried after its first attempt.
-// The default is 8. An item is retried only after [Overloaded], or after an
-// error that [RetryIf] accepts.
+// Retries caps how many times an item is retried after its first attempt, for
+// [Overloaded] and for the errors that [RetryIf] accepts together. Without it,
+// RetryIf's errors get 8 retries, and refusals get as many as [Patience] allows.
 func Retries(n int) Option {
 	needCount("Retries", "n", n)
 	return Option{apply: func(c *config) { c.Policy.Retries = n }}
@@ -34,7 +34,8 @@ func Timeout(d time.Duration) Option {
 // The pauses between attempts grow. With the default Retries they add up to
 // about 2.5 seconds, or to [Patience] if you set that. Other items run in the
 // meantime. Unlike [Overloaded], such an error does not lower the limit, unless
-// it is a timeout.
+// it is a timeout. But while every attempt fails in this way, stride sends one at
+// a time, as it does for refusals, so that the retries do not add to an outage.
 //
 // fn may be called from many goroutines. It sees the errors that [Timeout]
 // causes. It is not asked about a panic, a cancellation, an Overloaded error,
@@ -49,12 +50,12 @@ func RetryIf(fn func(error) bool) Option {
 // attempt until one succeeds. If the context has an earlier deadline, stride
 // gives up just before it, so that you get the server's error.
 //
-// 0 means the default. That is two minutes for a call with many items, such as
-// [Each], once any task under its limit has succeeded. Otherwise it is about
-// 2.5 seconds, so give a [Pool] more if it must outlast an outage.
+// 0 means the default. That is two minutes for a [Pool] and for a call with many
+// items, such as [Each], once any task under its limit has succeeded. Before that
+// the address may be wrong, so an item gets nine attempts in a few seconds.
 //
-// A Patience of more than a minute also lets Overloaded ask for a wait of up to
-// d.
+// [Do] makes those nine attempts too, since somebody is waiting for it. But given
+// the context of a task, it has the patience of that task's call or pool.
 func Patience(d time.Duration) Option {
 	needCount("Patience", "d", d)
 	return Option{apply: func(c *config) { c.Policy.Patience = d }}

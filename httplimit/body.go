@@ -64,7 +64,7 @@ func keepUntilRead(ctx context.Context, resp *http.Response, place *gate.Place, 
 	default:
 		b.watchForStream()
 	}
-	b.stop = context.AfterFunc(ctx, func() { b.end(gate.Report{}) })
+	b.stop = context.AfterFunc(ctx, func() { b.end(b.interrupted(ctx.Err())) })
 	resp.Body = b
 }
 
@@ -87,13 +87,14 @@ func (b *body) Read(p []byte) (int, error) {
 		b.end(outcome(b.status))
 	case err != nil && !b.closed.Load():
 		b.stop()
-		r := gate.Failure
-		if e := new(retry.Policy).Read(b.ctx, err); e.Cancelled() {
-			r.Last = e.Outcome
-		}
-		b.end(r)
+		b.end(b.interrupted(err))
 	}
 	return n, err
+}
+
+// interrupted is the report for a body that err has cut short.
+func (b *body) interrupted(err error) gate.Report {
+	return gate.Report{Last: new(retry.Policy).Read(b.ctx, err).Outcome}
 }
 
 // Close before the end is no failure: many callers want only the status.

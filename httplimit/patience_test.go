@@ -1,6 +1,7 @@
 package httplimit
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -96,14 +97,12 @@ func TestRequestsFailUnsentDuringAPauseThatIsTooLong(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var sent atomic.Int64
 		via := &Transport{Base: downFor(10*time.Minute, "Retry-After: 3600", &sent)}
-		for range 8 {
-			expect.Equal(t, "status", get(t, via, site).StatusCode, http.StatusServiceUnavailable)
-		}
+		expect.Equal(t, "status", get(t, via, site).StatusCode, http.StatusServiceUnavailable)
 		body := &tracked{Reader: strings.NewReader("data")}
 		err := fails(via, request(t, http.MethodPost, site, body))
 		expect.Equal(t, fmt.Sprint(err), errors.Is(err, stride.ErrOverloaded) && strings.Contains(err.Error(), "503"), true)
 		expect.Equal(t, "closed", body.closed, true)
-		expect.Equal(t, "sent", sent.Swap(0), 8)
+		expect.Equal(t, "sent", sent.Swap(0), 1)
 
 		for range 11 * 60 {
 			time.Sleep(time.Second)
@@ -144,6 +143,83 @@ func TestADeadHostDoesNotHoldUpACrawl(t *testing.T) {
 			if took := time.Since(began); took > longest || refused.Load() > 2*pages/hosts {
 				t.Errorf("%q: took %v, with %d tries at the dead host", lines, took, refused.Load())
 			}
+		})
+	}
+}
+
+func TestARequestInATaskHasItsPatience(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		via := &Transport{Base: downFor(time.Minute, "", new(atomic.Int64))}
+		_ = stride.Each(t.Context(), make([]int, 100), func(ctx context.Context, _ int) error {
+			expect.Equal(t, "status", send(t, via, request(t, http.MethodGet, site, nil).WithContext(ctx)).StatusCode, http.StatusOK)
+			return nil
+		}, stride.Patience(2*time.Minute))
+	})
+}
+
+func TestAWaitForOneCredentialHoldsBackNoOther(t *testing.T) {
+	for status, shared := range map[int]bool{429: false, 403: false, 503: true} {
+		for _, spent := range []string{"", "Bearer spent"} {
+			synctest.Test(t, func(t *testing.T) {
+				began := time.Now()
+				via := &Transport{Base: fake(func(req *http.Request) (*http.Response, error) {
+					if req.Header.Get("Authorization") == spent && time.Since(began) < 30*time.Second {
+						expect.Equal(t, "time of a refused request", time.Since(began), 0)
+						return says(status, "Retry-After: 30")(req)
+					}
+					return says(http.StatusOK, "")(req)
+				})}
+				took := func(credential string) time.Duration {
+					req := request(t, http.MethodGet, site, nil)
+					req.Header.Set("Authorization", credential)
+					expect.Equal(t, "status", send(t, via, req).StatusCode, http.StatusOK)
+					return time.Since(began)
+				}
+				var wg sync.WaitGroup
+				for range 50 {
+					wg.Go(func() { expect.Equal(t, "the spent credential's wait", took(spent), 30*time.Second) })
+					synctest.Wait()
+				}
+				expect.Equal(t, fmt.Sprint("another waits, after ", status), took("Bearer fresh") > 0, shared)
+				wg.Wait()
+			})
+		}
+	}
+}
+
+func TestTimeoutCoversATryAndItsBodyButNoWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tries, began, l := 0, time.Now(), new(stride.Limiter)
+		via := through(fake(func(req *http.Request) (*http.Response, error) {
+			if tries++; tries == 1 {
+				return says(http.StatusTooManyRequests, "Retry-After: 30")(req)
+			}
+			page, sender := io.Pipe()
+			context.AfterFunc(req.Context(), func() { sender.CloseWithError(req.Context().Err()) })
+			return &http.Response{StatusCode: http.StatusOK, ContentLength: 1, Body: page}, nil
+		}), l)
+		via.Timeout = time.Second
+		_, err := io.ReadAll(get(t, via, site).Body)
+		expect.Equal(t, "timed out", errors.Is(err, context.DeadlineExceeded), true)
+		expect.Equal(t, "after", time.Since(began), 31*time.Second)
+		synctest.Wait()
+		expect.Equal(t, "running", l.Stats().Running, 0)
+	})
+}
+
+func TestQuick4xxRaisesNoLimit(t *testing.T) {
+	for status, grows := range map[int]bool{200: true, 401: false} {
+		synctest.Test(t, func(t *testing.T) {
+			l := new(stride.Limiter)
+			via := through(fake(func(req *http.Request) (*http.Response, error) {
+				time.Sleep(5 * ms)
+				return says(status, "")(req)
+			}), l)
+			_ = stride.Each(t.Context(), make([]int, 3000), func(context.Context, int) error {
+				get(t, via, site).text()
+				return nil
+			}, stride.Workers(200))
+			expect.Equal(t, fmt.Sprint("the limit has grown on ", status), l.Stats().Limit > 64, grows)
 		})
 	}
 }

@@ -105,6 +105,11 @@ var waits = map[string]time.Duration{
 	"RateLimit-Reset: 9\nX-RateLimit-Reset: 30":      9 * time.Second,
 	"X-RateLimit-Remaining: 3\nX-RateLimit-Reset: 9": 0,
 
+	"X-Ms-Retry-After-Ms: 250\nRetry-After: 1":                                                            250 * ms,
+	`RateLimit: "day";a=7;w=900, "minute";a=0;w=30`:                                                       30 * time.Second,
+	"X-RateLimit-Reset-Requests: 6m0s\nX-RateLimit-Reset-Tokens: 20ms":                                    6 * time.Minute,
+	"X-RateLimit-Remaining-Requests: 5\nX-RateLimit-Reset-Requests: 6m0s\nX-RateLimit-Reset-Tokens: 20ms": 20 * ms,
+
 	"X-RateLimit-Reset: 1.5":                       1500 * ms,
 	"X-RateLimit-Reset: 1772539230":                30 * time.Second,
 	"X-RateLimit-Reset: 1772539230.5":              30500 * ms,
@@ -156,4 +161,23 @@ func FuzzRetryAfter(f *testing.F) {
 			expect.Equal(t, "wait", got, time.Duration(seconds.Int64())*time.Second)
 		}
 	})
+}
+
+func TestServicesSayInHeadersWhetherToRetry(t *testing.T) {
+	for _, c := range []struct {
+		status  int
+		lines   string
+		refused bool
+	}{
+		{429, "X-Should-Retry: false", false},
+		{503, "X-Should-Retry: False", false},
+		{429, "X-Should-Retry: true", true},
+		{400, "X-Amzn-ErrorType: ThrottlingException", true},
+		{400, "X-Amzn-ErrorType: aws.dynamodb#ProvisionedThroughputExceededException:http://example.test/a#b", true},
+		{400, "X-Amzn-ErrorType: ValidationException", false},
+		{200, "X-Amzn-ErrorType: SlowDown", false},
+	} {
+		_, refused := Refused(&http.Response{StatusCode: c.status, Header: header(c.lines)})
+		expect.Equal(t, c.lines, refused, c.refused)
+	}
 }

@@ -18,7 +18,8 @@ func outcome(status int) gate.Report {
 	if status >= http.StatusInternalServerError {
 		return gate.Failure
 	}
-	return gate.Success
+	// A request that is turned away comes back quickly at any load, which must not pass for room.
+	return gate.Report{Succeeded: 1, NoSample: status >= http.StatusBadRequest}
 }
 
 // A tenure is the place of one request, which several events race to give back.

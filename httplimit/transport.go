@@ -2,7 +2,6 @@ package httplimit
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -10,11 +9,8 @@ import (
 
 	"github.com/stride-go/stride"
 	"github.com/stride-go/stride/internal/engine"
-	"github.com/stride-go/stride/internal/gate"
 	"github.com/stride-go/stride/internal/retry"
 )
-
-var errServer = errors.New("httplimit: the server failed")
 
 // A Transport is an [http.RoundTripper] that sends each server as many requests as it can
 // take, and sends a request again if the server answers that it is busy.
@@ -34,41 +30,39 @@ var errServer = errors.New("httplimit: the server failed")
 // # When the server is busy
 //
 // Suppose that a GET is answered with 429 and "Retry-After: 2". The Transport slows down,
-// sends nothing to that origin for two seconds, and then sends the GET again. The caller
-// sees only the last response.
+// waits for two seconds, and then sends the GET again. The caller sees only the last response.
 //
-// Such an answer is called a refusal, and [Refused] says which responses are refusals. They
-// are handled like [stride.Overloaded]. If a refusal does not say how long to wait, only
-// the refused request pauses, for about 10 ms at first and twice as long each further time.
-// Any other 5xx response counts as a failure, and the request is not sent again.
+// Such an answer is called a refusal, and [Refused] says which responses are refusals. They follow
+// the rules of [stride.Overloaded]. Any other 5xx response counts as a failure, and the request is
+// not sent again. Any other 4xx response is no sign that more requests at once would be safe.
 //
-// A refused request is sent again only if that is safe. It must be a GET, HEAD, OPTIONS or
-// TRACE, or have an Idempotency-Key or X-Idempotency-Key header. If it has a body, it must
+// A wait that comes with a 429 or a 403 holds back only the requests with the same Authorization
+// header, so that one user's spent quota stops nobody else. The Transport keeps only a hash of that
+// header. Any other wait holds back all requests to the origin.
+//
+// A refused request is sent again only if that is safe. It must be a GET, HEAD, OPTIONS, TRACE, PUT or
+// DELETE, or have an Idempotency-Key or X-Idempotency-Key header. If it has a body, it must
 // also have GetBody.
+//
+// On its own, a request is sent up to nine times, within a few seconds. If its context is that of a task of
+// [stride.Each], a [stride.Pool] or their like, it has that call's patience, which is two minutes by default.
 //
 // The caller gets the refusal as an ordinary response, with a nil error, when:
 //
-//   - the request is not safe to send again, or has been sent MaxTries times;
-//   - the server asks for a wait longer than both a minute and Patience;
+//   - the request is not safe to send again, or has used up its tries or its patience;
+//   - the server asks for a longer wait than the request can sit out; see [stride.Overloaded];
 //   - the wait would pass the request's deadline.
 //
-// # When the server refuses everything
-//
-// The Transport then sends one request at a time, for as long as Patience. After that it
-// gives up: until the next success, each request is sent only once. It also gives up after
-// eight refusals in a row that asked for too long a wait.
-//
-// If it has given up and the server has asked for a wait, requests during that wait fail
-// without being sent, with an error that matches [stride.ErrOverloaded]. One request a minute
-// still goes out, to see whether the server is back.
+// A request that finds such a wait already under way fails without being sent, with an error that
+// matches [stride.ErrOverloaded]. One request a minute still goes out, to see whether the server is back.
 //
 // # Timeouts
 //
-// [http.Client.Timeout] includes the time that a request waits for its turn. So when a request
-// has waited for a quarter of its time, the Transport raises the limit to let it go. It does
-// not if the limit is at its maximum, or if the limiter has seen that more requests at once do
-// not help. For a large batch, start the requests with [stride.Each] and use [stride.Timeout],
-// whose clock starts only when Each starts the item.
+// Use the field Timeout. [http.Client.Timeout] and [stride.Timeout] include the time that a request waits for
+// its turn or for the end of a pause, so a request fails if the server asks for a longer wait than that.
+//
+// When a request has waited for a quarter of the time to its deadline, the Transport raises the limit to let it go.
+// It does not if the limit is at its maximum, or if the limiter has seen that more requests at once do not help.
 //
 // The zero value is ready for use. A Transport is safe for concurrent use. Do not copy it
 // or change its fields after first use.
@@ -90,12 +84,17 @@ type Transport struct {
 	// remembers at most 4,096 idle ones. It calls NewLimiter again if it needs a forgotten one.
 	NewLimiter func(origin string) *stride.Limiter
 
-	// MaxTries is the most times that a request is sent. Zero means 9.
+	// MaxTries, if it is not zero, is the most times that a request is sent.
 	MaxTries int
 
-	// Patience is how long to keep trying an origin that refuses everything. Zero means
-	// about 2.5 seconds. See [stride.Patience].
+	// Patience is how long to keep trying an origin that refuses everything. Zero means that of
+	// the task that sends the request, or else about 2.5 seconds. See [stride.Patience].
 	Patience time.Duration
+
+	// Timeout, if it is not zero, limits each try, from when it is sent until its response's body has been
+	// read. Waiting for a turn or between tries does not count. A try that runs out of time fails with an
+	// error that matches [context.DeadlineExceeded], and is not repeated.
+	Timeout time.Duration
 
 	// Refused reports whether a response means that the server is busy, and how long to wait.
 	// If it is nil, the function [Refused] is used. It may be called from many goroutines.
@@ -114,6 +113,8 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, unsent(req, fmt.Errorf("httplimit: MaxTries is negative: %d", t.MaxTries))
 	case t.Patience < 0:
 		return nil, unsent(req, fmt.Errorf("httplimit: Patience is negative: %v", t.Patience))
+	case t.Timeout < 0:
+		return nil, unsent(req, fmt.Errorf("httplimit: Timeout is negative: %v", t.Timeout))
 	case req.URL == nil:
 		return nil, unsent(req, errors.New("httplimit: the request has no URL"))
 	case t.Base == nil && t.fallback.cameBack(req):
@@ -122,8 +123,8 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	x := &exchange{transport: t, origin: t.origins.enter(originOf(req.URL), t.NewLimiter, t.Patience), given: req, next: *req}
 	defer t.origins.leave(x.origin)
 	cfg := engine.Config{Insists: true}
-	cfg.Policy = retry.Policy{Retries: cmp.Or(t.MaxTries, 1+retry.Retries) - 1, Patience: t.Patience, MayDrop: true}
-	e := cfg.Do(req.Context(), x.origin.gate(), engine.Lone{Try: x.try, Again: x.rewind})
+	cfg.Policy = retry.Policy{Retries: t.MaxTries - 1, Patience: t.Patience, MayDrop: true}
+	e := cfg.Do(req.Context(), x.origin.gate(), engine.Lone{Account: accountOf(req), Try: x.try, Again: x.rewind})
 	switch {
 	case x.resp != nil:
 		return x.resp, nil
@@ -133,73 +134,17 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return nil, unsent(&x.next, e.Err)
 }
 
-// An exchange is the tries of one request.
-type exchange struct {
-	transport *Transport
-	origin    *origin
-	given     *http.Request
-	next      http.Request   // with the body for the next try
-	sent      bool           // Base has had that body
-	resp      *http.Response // of the last try, unless another follows
-	err       error          // of Base, likewise
-}
-
-// cancelled returns Base's own error, if the context ended during the last try.
-func (x *exchange) cancelled(e retry.Ending) error {
-	if e.Cancelled() {
-		return x.err
-	}
-	return nil
-}
-
-// try sends the request. It leaves the place to the response's body, if there is one.
-func (x *exchange) try(ctx context.Context, place *gate.Place) error {
-	t, req := x.transport, x.next.WithContext(ctx)
-	x.sent = true
-	resp, err := t.base().RoundTrip(req) //nolint:bodyclose // The caller closes it, or rewind does.
-	if x.err = err; err == nil {
-		if x.resp = resp; resp.Request == req {
-			resp.Request = x.given
-		}
-		err = t.refusal(resp)
-	}
-	switch {
-	case err != nil && !repeatable(x.given):
-		return retry.Last(err)
-	case err != nil:
-		return err
-	case hasBody(req, resp):
-		o := t.origins.enter(x.origin.name, t.NewLimiter, t.Patience) // for the body
-		keepUntilRead(ctx, resp, place, func() { t.origins.leave(o) })
-		return engine.ErrPlaceTaken
-	case outcome(resp.StatusCode) == gate.Failure:
-		return errServer
-	}
-	return nil
-}
-
-// rewind readies the next try, and reports whether it could.
-func (x *exchange) rewind() bool {
-	if sendsBody(x.given) {
-		var err error
-		if x.next.Body, err = x.given.GetBody(); err != nil {
-			return false
-		}
-	}
-	if x.resp != nil {
-		discard(x.resp.Body)
-	}
-	x.resp, x.err, x.sent = nil, nil, false
-	return true
-}
-
 func (t *Transport) refusal(resp *http.Response) error {
 	tell := t.Refused
 	if tell == nil {
 		tell = Refused
 	}
 	if after, refused := tell(resp); refused {
-		return retry.Mark(fmt.Errorf("httplimit: the server refuses requests with status %d", resp.StatusCode), after)
+		err := retry.Mark(fmt.Errorf("httplimit: the server refuses requests with status %d", resp.StatusCode), after)
+		if resp.StatusCode == http.StatusTooManyRequests || resp.StatusCode == http.StatusForbidden {
+			return retry.Own(err)
+		}
+		return err
 	}
 	return nil
 }
@@ -216,28 +161,4 @@ func (t *Transport) base() http.RoundTripper {
 		return t.Base
 	}
 	return &t.fallback
-}
-
-// repeatable follows net/http, for which a key with no value counts too.
-func repeatable(req *http.Request) bool {
-	if sendsBody(req) && req.GetBody == nil {
-		return false
-	}
-	switch req.Method {
-	case "", http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace:
-		return true
-	}
-	_, key := req.Header["Idempotency-Key"]
-	_, xKey := req.Header["X-Idempotency-Key"]
-	return key || xKey
-}
-
-func sendsBody(req *http.Request) bool { return req.Body != nil && req.Body != http.NoBody }
-
-// unsent closes req's body, as a RoundTripper must even when it fails, and returns err.
-func unsent(req *http.Request, err error) error {
-	if req.Body != nil {
-		_ = req.Body.Close()
-	}
-	return err
 }

@@ -67,8 +67,8 @@ func TestWhichRequestsAreRepeated(t *testing.T) {
 		tries          int
 	}{
 		{"GET", "", none, 9}, {"HEAD", "", none, 9}, {"OPTIONS", "", none, 9}, {"TRACE", "", none, 9},
-		{"POST", "", none, 1}, {"PUT", "", none, 1}, {"DELETE", "", none, 1}, {"PATCH", "", known, 1},
-		{"POST", "Idempotency-Key", known, 9}, {"DELETE", "X-Idempotency-Key", none, 9},
+		{"POST", "", none, 1}, {"PUT", "", known, 9}, {"PUT", "", opaque, 1}, {"DELETE", "", none, 9}, {"PATCH", "", known, 1},
+		{"POST", "Idempotency-Key", known, 9}, {"PATCH", "X-Idempotency-Key", none, 9},
 		{"GET", "", known, 9}, {"GET", "", opaque, 1}, {"POST", "Idempotency-Key", opaque, 1},
 	} {
 		for _, status := range []int{429, 503} {
@@ -153,8 +153,9 @@ func TestRetryAfterIsObeyedOrHarmless(t *testing.T) {
 			resp := send(t, via, request(t, http.MethodGet, site, nil).WithContext(ctx))
 			expect.Equal(t, c.value, resp.StatusCode, c.status)
 			resp.text()
-			expect.Equal(t, "the next request", get(t, via, site).StatusCode, http.StatusOK)
 			expect.Equal(t, c.value+": waited", time.Since(began).Truncate(20*ms), c.wait)
+			time.Sleep(time.Minute)
+			expect.Equal(t, "a request a minute later", get(t, via, site).StatusCode, http.StatusOK)
 		})
 	}
 }

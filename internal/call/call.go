@@ -51,6 +51,7 @@ func (c *Call[T]) Begin(ctx context.Context, cfg *engine.Config, s engine.Shape[
 		e.Share(ceiling, own)
 		e.Tasks = context.WithValue(e.Tasks, engine.CeilingKey{}, ceiling)
 	}
+	e.Tasks = context.WithValue(e.Tasks, engine.PatienceKey{}, e)
 	// A nested call restates what the next one will look up, so that no search goes through all levels.
 	if c.Source = gate.SourceIn(ctx); nested || c.Source != nil {
 		e.Tasks = context.WithValue(pprof.WithLabels(e.Tasks, pprof.Labels()), gate.SourceKey{}, nil)

@@ -18,7 +18,7 @@ func (e *Engine[T]) keepUnderCeiling() {
 		return
 	}
 	own := 0 // A pool's task may lend its seat, which takes a shared one.
-	if e.Policy.Joins {
+	if e.Policy.MayDrop {
 		own = most - 1 // These cost next to nothing.
 	}
 	e.ceiling.seats = &crew.Cap{Seats: most - own}

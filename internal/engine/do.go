@@ -14,8 +14,9 @@ var ErrPlaceTaken = errors.New("stride: the try keeps its place")
 
 // A Lone is a task that runs on its caller's goroutine.
 type Lone struct {
-	Try   func(context.Context, *gate.Place) error
-	Again func() bool // if not nil, it is called before each pause, and may call off the next try
+	Try     func(context.Context, *gate.Place) error
+	Account retry.Account
+	Again   func() bool // if not nil, it is called before each pause, and may call off the next try
 }
 
 type tries struct {
@@ -29,8 +30,16 @@ type tries struct {
 func (c *Config) Do(ctx context.Context, g *gate.Gate, task Lone) retry.Ending {
 	t := new(tries)
 	t.user.Policy, t.user.Context, t.user.Rated = c.Policy, ctx, c.Rated()
+	t.user.Account, t.user.StepsAside = task.Account, true
+	inherit(ctx, &t.user.Policy)
 	for w := &t.first; ctx.Err() == nil; w = new(gate.Waiter) {
-		if w.Rank = t.history.Rank(); !c.enter(ctx, g, w, &t.user) || t.history.Tries() > 0 && t.reprieved(ctx, w) {
+		w.Ahead = t.history.Tries() > 0 // Every item may need several tries, so a few must get through all of theirs.
+		if !c.enter(ctx, g, w, &t.user) {
+			break
+		}
+		if later := w.Later; later > 0 {
+			w.Release(gate.Report{})
+			_ = retry.Sleep(ctx, later) // The loop sees why it ended.
 			continue
 		}
 		v := c.tryIn(ctx, w, &t.history, task)
@@ -76,17 +85,6 @@ func (c *Config) enter(ctx context.Context, g *gate.Gate, w *gate.Waiter, u *gat
 	return false
 }
 
-// reprieved gives w's place back and waits, if the item should keep its next try for now.
-func (t *tries) reprieved(ctx context.Context, w *gate.Waiter) bool {
-	return whileClosed(ctx, w.Gate, func() time.Duration {
-		r := w.Reprieve(&t.history)
-		if r.For > 0 {
-			w.Release(gate.Report{})
-		}
-		return r.For
-	})
-}
-
 func (c *Config) tryIn(ctx context.Context, w *gate.Waiter, h *retry.History, task Lone) (v retry.Verdict) {
 	report, taken := gate.Failure, false // unless Try returns
 	defer func() {
@@ -96,13 +94,35 @@ func (c *Config) tryIn(ctx context.Context, w *gate.Waiter, h *retry.History, ta
 	}()
 	v.Ending = c.try(w.Context(), ctx, &w.Place, nil, func(ctx context.Context) error {
 		err := task.Try(ctx, &w.Place)
-		if taken = err == ErrPlaceTaken; taken {
+		taken = err == ErrPlaceTaken
+		if taken {
 			return nil
 		}
 		return err
 	})
-	if report = gate.Success; v.Outcome != retry.Succeeded || h.Tries() > 0 && !taken {
+	report = gate.Success
+	switch {
+	case taken && h.Tries() > 0:
+		w.Gate.Helped(h)
+	case v.Outcome != retry.Succeeded || h.Tries() > 0:
 		report, v = gate.Report{}, w.Judge(v.Ending, h, 0)
 	}
 	return v
+}
+
+// PatienceKey is the key under which a task's context has the Patient that runs the task.
+type PatienceKey struct{}
+
+// A Patient is a joining call or a pool, as a Lone inside one of its tasks sees it.
+type Patient interface{ lend(*retry.Policy) }
+
+func (e *Engine[T]) lend(p *retry.Policy) {
+	p.Many, p.Patience, p.Served, p.KeepGoing = true, e.Policy.Patience, e.Gate.Served(), e.Policy.KeepGoing
+}
+
+// inherit gives p the patience of the task that ctx belongs to, unless it has its own.
+func inherit(ctx context.Context, p *retry.Policy) {
+	if outer, ok := ctx.Value(PatienceKey{}).(Patient); ok && p.Patience == 0 {
+		outer.lend(p)
+	}
 }

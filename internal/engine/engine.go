@@ -72,6 +72,9 @@ type Engine[T any] struct {
 	Stop   context.Context // once it is done, no task starts
 	Leases bool            // each try has a context of its own, from the Host
 	Wanted func(T) bool    // if not nil, a task that it rejects is skipped before it awaits Rate
+	// If Aside is not nil, it is told by 1 of a task whose refusals should hold up no new ones.
+	// If it returns true, it is told by -1 before that task ends.
+	Aside func(delta int) bool
 
 	Budget *Budget  // nil without one
 	Front  Front[T] // nil until OpenFront
@@ -97,10 +100,12 @@ func (e *Engine[T]) Init(cfg *Config, s Shape[T], h Host[T]) {
 	if cfg.Timeout == 0 && cfg.Size == nil {
 		e.burster, _ = s.(Burster[T])
 	}
-	if e.Gate = cfg.Limiter; e.Gate == nil {
+	e.Gate = cfg.Limiter
+	if e.Gate == nil {
 		e.Gate = &e.own
 		e.own.Own(cfg.Site)
-		if e.own.Init(cfg.Min, cfg.Max, &e.Alive); cfg.Key != nil {
+		e.own.Init(cfg.Min, cfg.Max, &e.Alive)
+		if cfg.Key != nil {
 			e.own.OverKeys()
 		}
 	} else if cfg.Max > 0 {
@@ -133,7 +138,8 @@ func (e *Engine[T]) Backlog() int { return e.route.backlog() }
 
 // Halt ends the waits of an engine whose Stop is done.
 func (e *Engine[T]) Halt() {
-	if e.Crew.Halt(); e.Front != nil {
+	e.Crew.Halt()
+	if e.Front != nil {
 		e.Front.Stop()
 	}
 }
@@ -148,6 +154,9 @@ func (e *Engine[T]) end(t Task[T], ending *retry.Ending) {
 			k.leave()
 		}
 	}()
+	if t.Past.aside {
+		e.Aside(-1)
+	}
 	e.shape.End(t.Item, ending)
 }
 
@@ -172,7 +181,7 @@ func (e *Engine[T]) TakeDue(p *Past) (Task[T], bool) {
 // Retrying is the number of tasks that wait for another try.
 func (e *Engine[T]) Retrying() int {
 	if r := e.route.refused.Load(); r != nil {
-		return r.len()
+		return int(r.waiting.Load())
 	}
 	return 0
 }

@@ -33,6 +33,7 @@ type Intake[T any] struct {
 	_        [64]byte
 
 	released atomic.Int64
+	aside    atomic.Int64 // items that do not count; see Spare
 	wakeAt   atomic.Int64 // releases before this wake nobody
 	Room     wake.Signal
 	blocked  atomic.Int32 // producers that wait for room
@@ -51,6 +52,18 @@ func (in *Intake[T]) Open(e *Engine[T], buffer func(limit int) int) {
 // FixedBuffer is a buffer of n at any limit.
 func FixedBuffer(n int) func(int) int { return func(int) int { return n } }
 
+// Spare keeps up to DefaultBuffer items that stay refused from counting, so that they hold up no others.
+func (in *Intake[T]) Spare() {
+	in.engine.Aside = func(delta int) bool {
+		if in.aside.Add(int64(delta)) > DefaultBuffer && delta > 0 {
+			in.aside.Add(-1)
+			return false
+		}
+		in.Room.Wake()
+		return true
+	}
+}
+
 // HasRoom needs Mu.
 func (in *Intake[T]) HasRoom() bool {
 	e := in.engine
@@ -67,7 +80,7 @@ func (in *Intake[T]) findRoom() bool {
 func (in *Intake[T]) Allowed() int64 {
 	const plenty = math.MaxInt64 / 4 // keeps the sum from overflowing
 	limit := in.engine.Limit()
-	return in.released.Load() + min(int64(limit), plenty) + min(int64(in.buffer(limit)), plenty)
+	return in.released.Load() + in.aside.Load() + min(int64(limit), plenty) + min(int64(in.buffer(limit)), plenty)
 }
 
 // AwaitRoom waits until admit reports true, or until a or b is closed. One

@@ -187,7 +187,7 @@ func (s *keys[T]) Take(r *Runner) (Task[T], bool) {
 		}
 		t, ok := Task[T]{}, false
 		if p.Restart() == 0 { // A pause may have begun since the grant.
-			t, ok = k.route.take(r, p)
+			t, ok = k.route.take(r)
 		}
 		s.mu.Lock()
 		k.taking = false
@@ -213,7 +213,6 @@ func (k *key[T]) vacate(p *gate.Place) {
 	}
 	s.mu.Unlock()
 	p.Release(gate.Report{})
-	k.route.refused.Load().left()
 	k.Relay()
 }
 

@@ -12,6 +12,7 @@ import (
 // A Past is what the engine knows of a task beyond its item.
 type Past struct {
 	size     int64
+	aside    bool // Engine.Aside has accepted it
 	budgeted bool // its size counts against the Budget until it ends
 
 	key      any         // its *key, with PerKey
@@ -44,58 +45,39 @@ func (o *route[T]) refusals() *refused[T] {
 	return o.refused.Load()
 }
 
-func (o *route[T]) ready() bool {
-	if r := o.refused.Load(); r != nil {
-		return r.ready.Load() > 0 || !r.barred.Load() && o.fresh.Ready()
-	}
-	return o.fresh.Ready()
-}
+func (o *route[T]) ready() bool { return !o.refused.Load().idle() || o.fresh.Ready() }
 
 func (o *route[T]) backlog() int {
-	r := o.refused.Load()
-	switch {
-	case r == nil:
-		return o.fresh.Waiting()
-	case r.barred.Load():
-		return int(r.ready.Load())
+	if r := o.refused.Load(); r != nil {
+		return int(r.ready.Load()) + o.fresh.Waiting()
 	}
-	return int(r.ready.Load()) + o.fresh.Waiting()
+	return o.fresh.Waiting()
 }
 
-// take finds a task that should have a try in p now.
-func (o *route[T]) take(r *Runner, p *gate.Place) (t Task[T], ok bool) {
-	refused := o.refused.Load()
-	if refused == nil {
-		return o.fresh.Take(r)
+func (o *route[T]) take(r *Runner) (Task[T], bool) {
+	if refused := o.refused.Load(); refused != nil {
+		return refused.take(r)
 	}
-	for {
-		if t, ok = refused.take(r); !ok || !o.reprieved(t, p) {
-			return t, ok
-		}
-	}
-}
-
-func (o *route[T]) reprieved(t Task[T], p *gate.Place) bool {
-	return t.Past != nil && t.Past.history.Tries() > 0 && o.refusals().reprieve(t, p)
+	return o.fresh.Take(r)
 }
 
 // judge ends t, or sets it aside for another try. The last was in p, under ctx, after so many successes.
 func (o *route[T]) judge(ctx context.Context, t Task[T], p *gate.Place, ending retry.Ending, successes int) {
 	h := &t.Past.history
 	v := p.Judge(ending, h, successes)
-	if v.Outcome == retry.Refused && h.Tries() > 1 && !h.Favoured() {
-		o.refusals().compare.Store(true)
-	}
 	switch {
 	case v.Pause > 0:
 		t.Past.ctx, t.Past.err = ctx, v.Err
+		if v.After == 0 {
+			o.refusals().compare.Add(1)
+		}
+		if o.engine.Aside != nil && !t.Past.aside {
+			t.Past.aside = o.engine.Aside(1)
+		}
 		o.refusals().pause(t, v.Pause)
 	case v.Outcome == retry.Succeeded:
 		o.engine.end(t, nil)
 	default:
 		o.engine.end(t, &v.Ending)
-	}
-	if v.Outcome != retry.Refused {
-		o.refused.Load().ended()
 	}
 }

@@ -67,7 +67,6 @@ func (r *runner[T]) Serve() {
 		held, report := r.held, gate.Report{Succeeded: r.successes}
 		r.task, r.successes = Task[T]{}, 0
 		r.Leave(held, report, dying)
-		e.route.refused.Load().left()
 	}()
 	r.held, r.Burst, r.streak, r.bell = true, 1, 0, e.Gate.Bell()
 	for r.burst() && !r.Single && r.renew() {
@@ -100,11 +99,7 @@ func (r *runner[T]) burst() (more bool) {
 				return false
 			}
 		}
-		if refused == nil && !r.Single {
-			r.task, ok = e.route.fresh.Take(&r.Runner)
-		} else {
-			r.task, ok = r.take()
-		}
+		r.task, ok = r.take()
 		if !ok {
 			if r.Burst > 1 && e.Parks && r.streak >= crew.Streak && r.Poll() {
 				continue
@@ -129,8 +124,8 @@ func (r *runner[T]) burst() (more bool) {
 			return true
 		}
 		r.Succeeded(e.Leases && r.EndTry())
-		if e.shape.End(r.task.Item, nil); !r.More() || e.route.refused.Load().keeps() {
-			e.route.refused.Load().ended()
+		e.shape.End(r.task.Item, nil)
+		if !r.More() {
 			return true
 		}
 	}
@@ -138,12 +133,10 @@ func (r *runner[T]) burst() (more bool) {
 }
 
 func (r *runner[T]) take() (Task[T], bool) {
-	route := &r.engine.route
-	if !r.Single {
-		return route.take(&r.Runner, &r.Place)
+	if r.Single {
+		return r.only()
 	}
-	t, ok := r.only()
-	return t, ok && !route.reprieved(t, &r.Place)
+	return r.engine.route.take(&r.Runner)
 }
 
 // settle deals with the try that has just ended, if it is more than a plain success.
@@ -153,7 +146,6 @@ func (r *runner[T]) settle(ending retry.Ending) {
 	if ending.Outcome == retry.Succeeded && t.Past == nil {
 		r.successes++
 		e.shape.End(t.Item, nil)
-		e.route.refused.Load().ended()
 		return
 	}
 	if t.Past == nil {
@@ -170,12 +162,12 @@ func (r *runner[T]) settle(ending retry.Ending) {
 	case retry.Succeeded:
 		r.successes++
 	case retry.Failed, retry.Transient:
-		r.Judge(retry.Ending{Outcome: retry.Transient, Last: true}, new(retry.History), 0)
+		r.Judge(retry.Ending{Outcome: retry.Failed}, new(retry.History), 0)
 	}
 	defer k.vacate(t.Past.keyPlace)
-	if ending.Err == errKeyShut { // It waits for its key again, without a place.
+	if ending.Err == errKeyHeldBack { // It waits for its key again, without a place.
 		t.Past.ctx = ctx
-		k.route.refusals().putBack(t)
+		k.route.refusals().pause(t, 1)
 		return
 	}
 	k.route.judge(ctx, t, t.Past.keyPlace, ending, 0)

@@ -5,18 +5,16 @@ import (
 	"context"
 	"errors"
 	"math"
-	"time"
 
 	"github.com/stride-go/stride/internal/gate"
 	"github.com/stride-go/stride/internal/retry"
-	"github.com/stride-go/stride/internal/wake"
 )
 
 // ErrSkipped is what a Shape's Run returns for a task that is no longer wanted.
 var ErrSkipped = errors.New("stride: task skipped")
 
-// errKeyShut says that a task's key was paused or closed while the task awaited the rates.
-var errKeyShut = errors.New("stride: the key takes no try now")
+// errKeyHeldBack says that a task's key was paused, or began to be probed, while the task awaited the rates.
+var errKeyHeldBack = errors.New("stride: the key takes no try now")
 
 // try makes one try in p: it awaits the rates, and calls fn under Timeout. stop
 // is done once no task may start. past is nil unless the task has a size or a key.
@@ -28,8 +26,9 @@ func (c *Config) try(ctx, stop context.Context, p *gate.Place, past *Past, fn fu
 	if c.Rated() && cmp.Or(p.Unsent, own.Unsent) == nil {
 		err := c.awaitRates(ctx, size)
 		if err == nil {
-			if awaitStart(ctx, p); own != p && own.Restart() > 0 {
-				return retry.Ending{Outcome: retry.Undone, Err: errKeyShut}
+			awaitStart(ctx, p)
+			if own != p && own.Restart() > 0 {
+				return retry.Ending{Outcome: retry.Undone, Err: errKeyHeldBack}
 			}
 		}
 		switch {
@@ -80,27 +79,11 @@ func (c *Config) awaitRates(ctx context.Context, size int64) (err error) {
 
 // awaitStart waits until the downstream may have p's try.
 func awaitStart(ctx context.Context, p *gate.Place) {
-	for waits := ctx.Err() == nil && p.Restart() > 0; waits; {
-		waits = whileClosed(ctx, p.Gate, p.Restart) && ctx.Err() == nil
+	for ctx.Err() == nil {
+		wait := p.Restart()
+		if wait == 0 {
+			return
+		}
+		_ = retry.Sleep(ctx, wait) // The loop sees why it ended.
 	}
-}
-
-// whileClosed waits for as long as wait says, but no longer than until the downstream
-// opens or ctx is done. It reports whether wait asked for any time.
-func whileClosed(ctx context.Context, g *gate.Gate, wait func() time.Duration) bool {
-	reopened := make(wake.Chan, 1)
-	g.Reopened().Add(reopened)
-	defer g.Reopened().Remove(reopened)
-	d := wait()
-	if d == 0 {
-		return false
-	}
-	t := time.NewTimer(d)
-	defer t.Stop()
-	select {
-	case <-t.C:
-	case <-reopened:
-	case <-ctx.Done():
-	}
-	return true
 }

@@ -13,7 +13,8 @@ type Waiter struct {
 
 // Granted implements Holder.
 func (w *Waiter) Granted() {
-	if w.held = true; w.granted != nil {
+	w.held = true
+	if w.granted != nil {
 		close(w.granted)
 	}
 }
@@ -73,11 +74,12 @@ func (w *Waiter) Insist() bool {
 	for {
 		now := g.lock()
 		before, held := g.rule.Limit(), w.held
-		if !held && g.running >= before && !g.shut(now) {
+		if !held && g.running >= before && !g.heldBack(now) {
 			g.rule.Insist(now)
 		}
 		raised := g.rule.Limit() > before
-		if g.unlock(now); !raised {
+		g.unlock(now)
+		if !raised {
 			return held
 		}
 	}

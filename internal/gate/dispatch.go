@@ -1,102 +1,126 @@
 package gate
 
 import (
+	"slices"
 	"time"
 
 	"github.com/stride-go/stride/internal/retry"
 	"github.com/stride-go/stride/internal/sizing"
 )
 
+// The whole line is searched at most once in searchTime for each searchLength of it, and not during a shorter
+// wait. That takes about 1% of a processor.
+const searchTime, searchLength = 100 * time.Microsecond, 16
+
 // delay is about requests that could have a place, but may not start yet.
 type delay struct {
-	until   time.Duration // the soonest that one may. Setting it to 0 has them all looked at again
-	all     bool          // the whole line is known to be delayed until then
-	lenders []*Place      // whose oldest asker is delayed
+	until      time.Duration // the soonest that one may. Setting it to 0 has them all looked at again
+	all        bool          // the whole line is known to be delayed until then
+	nextSearch time.Duration
+	lenders    []*Place // whose oldest asker is delayed
 }
 
-// shut reports whether more places would let no more tries start.
-func (g *Gate) shut(now time.Duration) bool {
-	return now < g.paced || g.downstream.PausedFor(now) > 0 || g.downstream.Closed()
+// heldBack reports whether more places would let no more tries start.
+func (g *Gate) heldBack(now time.Duration) bool {
+	return now < max(g.paced, g.downstream.PausedUntil()) || g.downstream.Probing()
 }
 
-// startsAt is when p may start a try. It sets p.Unsent.
-func (g *Gate) startsAt(now time.Duration, p *Place, lent bool) time.Duration {
-	if p.Unsent = nil; now >= g.paced && g.downstream.Calm(now) || p.User.Urgent.Load() {
+// startsAt is when p may start a try. It sets p.Unsent and p.Later.
+func (g *Gate) startsAt(now time.Duration, p *Place) time.Duration {
+	p.Unsent, p.Later = nil, 0
+	if now >= g.paced && g.downstream.Calm(now) || p.User.Urgent.Load() {
 		return now
 	}
-	a := g.downstream.Admit(now, &p.User.Caller, lent)
-	if p.Unsent = a.Unsent; a.GaveUp {
+	switch a := g.downstream.Admit(now, &p.User.Caller); {
+	case a.Unsent != nil:
+		p.Unsent = a.Unsent
+		return now
+	case a.Alone && a.At > now && p.User.StepsAside:
+		p.Later = a.At - now
+		return now
+	case a.Final:
 		return a.At
+	default:
+		return max(a.At, g.paced)
 	}
-	return max(a.At, g.paced)
 }
 
 // admits reports whether a waiting request may start, and otherwise notes when it may.
-func (g *Gate) admits(now time.Duration, p *Place, lent bool) bool {
-	at := g.startsAt(now, p, lent)
+func (g *Gate) admits(now time.Duration, p *Place) bool {
+	at := g.startsAt(now, p)
 	if at > now {
 		g.delay.until = min(g.delay.until, at)
 	}
 	return at <= now
 }
 
-// dispatch hands out the free places, oldest request first.
+func (g *Gate) full() bool { return g.running >= g.rule.Limit() }
+
+// dispatch hands out the free places in turn.
 func (g *Gate) dispatch(now time.Duration) {
 	g.settleVisitors(now)
 	if now >= g.delay.until {
 		lenders := g.delay.lenders
-		g.delay = delay{until: retry.Never}
+		g.delay = delay{until: retry.Never, nextSearch: g.delay.nextSearch}
 		for _, lender := range lenders {
 			lender.delayed = false
 			g.lend(now, lender)
 		}
 	}
-	if g.delay.all {
-		return
-	}
-	for p := g.line.first; p != nil; {
-		if g.running >= g.rule.Limit() {
+	for g.line.waiting > 0 && !g.full() {
+		p := g.line.first()
+		if !g.admits(now, p) {
+			g.search(now)
 			return
 		}
-		next := p.links[inLine].next
-		if g.admits(now, p, false) {
-			g.grant(now, p, nil)
-		} else if !g.downstream.Refusing() && g.downstream.PausedFor(now) == 0 {
-			return // What delays p is short, and delays those behind it too.
-		}
-		p = next
+		g.grant(now, p, nil)
 	}
-	g.delay.all = g.line.first != nil
+	g.delay.all = false
+}
+
+// search grants the requests that need not wait with the first, such as those that cannot sit out a pause.
+func (g *Gate) search(now time.Duration) {
+	interval := searchTime * time.Duration(g.line.waiting/searchLength)
+	switch {
+	case g.delay.all || g.line.waiting == 1 || g.delay.until-now < interval:
+		return
+	case now < g.delay.nextSearch:
+		g.delay.until = min(g.delay.until, g.delay.nextSearch)
+		return
+	}
+	g.delay.nextSearch = now + interval
+	for _, p := range slices.AppendSeq(make([]*Place, 0, g.line.waiting), g.line.all()) {
+		if g.full() {
+			return
+		}
+		if p.waiting && g.admits(now, p) {
+			g.grant(now, p, nil)
+		}
+	}
+	g.delay.all = true
 }
 
 func (g *Gate) enqueue(now time.Duration, p *Place) {
-	var before *Place
-	if now < g.paced && p.User.Urgent.Load() {
-		before = g.line.first // dispatch would not look for it behind a paced request.
-	} else if p.Rank > 0 {
-		for before = g.line.first; before != nil && before.Rank > p.Rank; {
-			before = before.links[inLine].next
-		}
-	}
-	g.line.insert(inLine, p, before)
 	p.waiting, p.since = true, now
+	g.line.add(p, p.User.Class, p.Ahead)
 	g.ask(now, p)
-	if p.waiting && g.delay.all && g.admits(now, p, false) {
-		if g.delay.all = g.running < g.rule.Limit(); g.delay.all {
-			g.grant(now, p, nil)
-		}
-	}
 	g.dispatch(now)
-	if p.waiting && g.running >= g.rule.Limit() {
-		if g.crowded = now + 1; g.rule.Scope == sizing.Downstream {
+	switch {
+	case !p.waiting:
+	case g.full():
+		g.crowded = now + 1
+		if g.rule.Scope == sizing.Downstream {
 			g.rule.Blocked(now) // Whether tasks compute is for the gate over all keys to see.
 		}
+	case g.admits(now, p):
+		g.grant(now, p, nil)
 	}
 }
 
-func (g *Gate) dequeue(p *Place) {
-	g.line.remove(inLine, p)
-	if p.waiting = false; p.asking == nil {
+func (g *Gate) dequeue(p *Place, granted bool) {
+	g.line.remove(p, granted)
+	p.waiting = false
+	if p.asking == nil {
 		g.strangers.remove(inGroup, p)
 	} else {
 		p.asking.askers.remove(inGroup, p)
@@ -106,7 +130,7 @@ func (g *Gate) dequeue(p *Place) {
 
 // grant gives a waiting request lender's place, or a free one.
 func (g *Gate) grant(now time.Duration, p, lender *Place) {
-	g.dequeue(p)
+	g.dequeue(p, true)
 	if lender == nil {
 		g.running++
 	} else {
@@ -124,17 +148,21 @@ func (g *Gate) mayKeep(now time.Duration, p *Place) bool {
 		if p.visitor || !lender.askers.onlyFor(p.User) || g.visitorFor(now, lender) != nil {
 			return false
 		}
-	} else if g.running > g.rule.Limit() || !g.line.onlyFor(p.User) {
+	} else if g.running > g.rule.Limit() || !g.line.yieldsTo(p) {
 		return false
 	}
-	return g.startsAt(now, p, p.lender != nil) <= now
+	return g.startsAt(now, p) <= now
 }
 
-// vacate returns p's place to its lender or to the gate.
-func (g *Gate) vacate(now time.Duration, p *Place) {
-	if p.lender == nil {
+// vacate ends p's hold, and returns its place to its lender or to the gate if it still has that.
+func (g *Gate) vacate(now time.Duration, p *Place, has bool) {
+	p.User.places--
+	g.line.leave(p)
+	switch {
+	case !has:
+	case p.lender == nil:
 		g.running--
-	} else {
+	default:
 		g.endLoan(now, p)
 	}
 }

@@ -12,13 +12,13 @@ import (
 
 func patient() *gate.User {
 	u := new(gate.User)
-	u.Policy = retry.Policy{Retries: retry.Retries, Patience: time.Hour}
+	u.Policy = retry.Policy{Retries: retry.Default, Patience: time.Hour}
 	return u
 }
 
-func closedGate(t *testing.T) *gate.Gate {
+func probingGate(t *testing.T) *gate.Gate {
 	g := fixed(8)
-	for !g.Closed() {
+	for !g.Probing() {
 		r := enterAs(t.Context(), g, patient())
 		time.Sleep(time.Millisecond)
 		r.refused(0)
@@ -26,9 +26,9 @@ func closedGate(t *testing.T) *gate.Gate {
 	return g
 }
 
-func TestClosedGateLetsOneProbeGoAndThenTwiceAsMany(t *testing.T) {
+func TestProbingGateLetsOneGoUntilOneIsTaken(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := closedGate(t)
+		g := probingGate(t)
 		var r []request
 		for range 8 {
 			r = append(r, enterAs(t.Context(), g, patient()))
@@ -37,20 +37,17 @@ func TestClosedGateLetsOneProbeGoAndThenTwiceAsMany(t *testing.T) {
 		<-r[0].granted
 		wantHeld(t, "ynnnnnnn", r...)
 		r[0].Release(success)
-		wantHeld(t, "yyynnnnn", r...)
-		expect.Equal(t, "closed", g.Closed(), false)
-		<-r[3].granted
-		synctest.Wait()
-		wantHeld(t, "yyyyyyyn", r...)
+		wantHeld(t, "yyyyyyyy", r...)
+		expect.Equal(t, "probing", g.Probing(), false)
 		expect.Equal(t, "limit", g.Limit(), 8)
 	})
 }
 
 func TestRequestWithNoRetriesPassesThoseThatWaitForAProbe(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := closedGate(t)
+		g := probingGate(t)
 		waits, once := enterAs(t.Context(), g, patient()), enter(t.Context(), g)
-		wantHeld(t, "nyy", waits, once, enterAs(once.under(t.Context()), g, patient()))
+		wantHeld(t, "ny", waits, once)
 		waits.Abandon()
 	})
 }

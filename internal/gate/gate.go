@@ -19,41 +19,42 @@ import (
 
 // A Gate admits at most its limit of tries. The zero value has the default bounds.
 type Gate struct {
-	limit  atomic.Int64  // a copy of the rule's; 0 before first use
-	bell   atomic.Uint32 // changes when holders must report after their present try
-	closed atomic.Bool   // a copy of the downstream's
+	limit           atomic.Int64  // a copy of the rule's; 0 before first use
+	bell            atomic.Uint32 // changes when holders must report after their present try
+	probing, served atomic.Bool   // copies of the downstream's
 
-	resized, reopened wake.List
+	resized wake.List
 
 	mu         sync.Mutex // guards the rest, and the fields of every Place and User of this gate
 	lo, hi     int        // the bounds as given; 0 means the default
 	rule       sizing.Rule
 	downstream retry.Downstream
-	refusing   bool // the downstream's, as of the last unlock
 	meter      Meter
 	visit      recall.Visit
 	private    bool // it is one call's or one pool's own
 
-	running   int      // places held; a lent one counts once
-	line      line     // requests for a place, oldest first
-	strangers line     // those of them that have no place to borrow
+	running   int // places held; a lent one counts once
+	line      line
+	strangers list     // the requests that have no place to borrow, oldest first
 	visitors  []*Place // strangers that were lent one all the same
 	delay     delay
 
-	epoch              time.Time
-	latest             time.Duration // the last reading of the clock
-	paced              time.Duration // no try starts before this: the rule spaces the starts
-	lastStart, lastEnd time.Duration
-	crowded            time.Duration // just after an item was last seen to wait
-	watch              watch
+	epoch   time.Time
+	latest  time.Duration // the last reading of the clock
+	paced   time.Duration // no try starts before this: the rule spaces the starts
+	lastEnd time.Duration
+	crowded time.Duration // just after an item was last seen to wait
+	watch   watch
 }
 
 // A User is a call, a pool or one request. It must be used with one gate only.
 type User struct {
 	retry.Caller
-	Meter  *Meter      // if not nil, counts its tries too
-	Rated  bool        // its tries wait for a rate first, and begin with Place.Restart
-	Urgent atomic.Bool // it has been cancelled, so its requests wait for no pause
+	Class      Class
+	StepsAside bool        // it waits out a pause of its own account elsewhere; see Place.Later
+	Meter      *Meter      // if not nil, counts its tries too
+	Rated      bool        // its tries wait for a rate first, and begin with Place.Restart
+	Urgent     atomic.Bool // it has been cancelled, so its requests wait for no pause
 
 	places int // that it holds
 }
@@ -74,9 +75,8 @@ func (g *Gate) lock() time.Duration {
 		// The caller is on another clock, as inside a synctest bubble.
 		g.epoch, now = time.Now().Add(-g.latest), g.latest
 	}
-	if g.latest = now; !g.downstream.Calm(now) {
-		g.downstream.Advance(now, g.rule.Limit())
-	}
+	g.latest = now
+	g.downstream.Advance(now, g.idle())
 	return now
 }
 
@@ -95,24 +95,28 @@ func (g *Gate) unlock(now time.Duration) {
 		g.bell.Add(1)
 		g.resized.Wake()
 	}
-	if refusing := g.downstream.Refusing(); refusing != g.refusing {
-		if g.refusing, g.delay.until = refusing, 0; !refusing {
-			g.reopened.Wake()
-		}
+	if probing := g.downstream.Probing(); probing != g.probing.Load() {
+		g.probing.Store(probing)
+		g.delay.until = 0
 	}
-	if closed := g.downstream.Closed(); closed != g.closed.Load() {
-		g.closed.Store(closed)
+	if g.downstream.Served() && !g.served.Load() {
+		g.served.Store(true)
 	}
 	g.dispatch(now)
 	g.arm(now)
 	g.mu.Unlock()
 }
 
+func (g *Gate) idle() bool { return g.running == 0 && g.line.waiting == 0 }
+
 // pressed reports whether any item waits for a place. It takes a long line for a yes.
 func (g *Gate) pressed() bool {
 	const long = 8
-	for i, p := 0, g.line.first; p != nil; i, p = i+1, p.links[inLine].next {
-		if i == long || p.Holder.Backlog() > 0 {
+	if g.line.waiting > long {
+		return true
+	}
+	for p := range g.line.all() {
+		if p.Holder.Backlog() > 0 {
 			return true
 		}
 	}
@@ -157,47 +161,18 @@ func (g *Gate) Limit() int {
 	return int(g.limit.Load())
 }
 
-// Closed reports whether the downstream refuses everything. It takes no lock.
-func (g *Gate) Closed() bool { return g.closed.Load() }
+// Probing reports whether the downstream refuses every try. It takes no lock.
+func (g *Gate) Probing() bool { return g.probing.Load() }
+
+// Served reports whether any try has succeeded. It takes no lock.
+func (g *Gate) Served() bool { return g.served.Load() }
 
 // Resized is woken after each change of Limit.
 func (g *Gate) Resized() *wake.List { return &g.resized }
 
-// Reopened is woken, with the gate locked, when a downstream that was refusing takes a try.
-func (g *Gate) Reopened() *wake.List { return &g.reopened }
-
 // Bell returns a number that changes when a holder that runs many tries between
 // reports must report after the present one.
 func (g *Gate) Bell() uint32 { return g.bell.Load() }
-
-// Stats has the fields of stride.Stats.
-type Stats struct {
-	Limit, Running, Waiting       int
-	Succeeded, Failed, Overloaded uint64
-	Throughput                    float64
-	Latency                       time.Duration
-	Reason                        string
-}
-
-// Stats describes the gate. If m is not nil, the figures about finished tries are m's.
-func (g *Gate) Stats(m *Meter) Stats {
-	now := g.lock()
-	defer g.unlock(now)
-	if m == nil {
-		m = &g.meter
-	}
-	s := m.stats(now)
-	s.Limit, s.Running, s.Reason = g.rule.Limit(), g.running, g.rule.Reason()
-	for p := g.line.first; p != nil; p = p.links[inLine].next {
-		s.Waiting += p.Holder.Backlog()
-	}
-	if pause := g.downstream.PausedFor(now); pause > 0 {
-		s.Reason = "paused for " + pause.Round(time.Millisecond).String() + ", as the downstream asked"
-	} else if g.downstream.Closed() {
-		s.Reason = "the downstream refuses everything, so trying one at a time"
-	}
-	return s
-}
 
 // Bounded reports whether the upper bound was given, and is not the default ceiling.
 func (g *Gate) Bounded() bool {

@@ -23,7 +23,7 @@ type loans struct {
 	from     Lease         // the try that the request is nested in
 	lender   *Place        // whose place this one holds
 	borrower *Place        // who holds this one's
-	askers   line          // requests that wait to borrow it, oldest first
+	askers   list          // requests that wait to borrow it, oldest first
 	asking   *Place        // whose askers this request is among
 	lentAt   time.Duration // just after its first loan in this try; 0: none
 	visitor  bool          // it is not nested in its lender
@@ -41,13 +41,13 @@ func (g *Gate) ask(now time.Duration, p *Place) {
 		l.place.asked.Store(true)
 		if l.Live() {
 			p.asking = l.place
-			l.place.askers.insert(inGroup, p, nil)
+			l.place.askers.insert(inGroup, p, false)
 			g.lend(now, l.place)
 			return
 		}
 	}
 	p.asking = nil
-	g.strangers.insert(inGroup, p, nil)
+	g.strangers.insert(inGroup, p, false)
 }
 
 // lend gives an unlent place to the oldest request for it, or to a visitor.
@@ -56,10 +56,11 @@ func (g *Gate) lend(now time.Duration, lender *Place) {
 	if lender.borrower != nil || asker == nil {
 		return
 	}
+	g.unstart(now, lender) // Its try now waits for the nested work, and not for the downstream.
 	if v := g.visitorFor(now, lender); v != nil {
 		g.setVisitor(v, true)
 		g.grant(now, v, lender)
-	} else if g.mayBorrow(now, asker, lender) && g.admits(now, asker, true) {
+	} else if g.mayBorrow(now, asker, lender) && g.admits(now, asker) {
 		lender.lentAt = cmp.Or(lender.lentAt, now+1)
 		g.grant(now, asker, lender)
 	} else if !lender.delayed {
@@ -88,7 +89,7 @@ func (g *Gate) visitorFor(now time.Duration, lender *Place) *Place {
 		if p.User.places > 0 {
 			continue
 		}
-		if g.startsAt(now, p, false) <= now {
+		if g.startsAt(now, p) <= now {
 			return p
 		}
 		break
@@ -125,7 +126,8 @@ func (g *Gate) setVisitor(p *Place, visitor bool) {
 	if p.visitor == visitor {
 		return
 	}
-	if p.visitor = visitor; visitor {
+	p.visitor = visitor
+	if visitor {
 		g.visitors = append(g.visitors, p)
 	} else {
 		g.visitors = slices.DeleteFunc(g.visitors, func(v *Place) bool { return v == p })
@@ -142,7 +144,8 @@ func (g *Gate) endLease(now time.Duration, p *Place) bool {
 	p.served, p.lentAt = false, 0
 	heir := p.borrower
 	if heir != nil {
-		if heir.lender = p.lender; p.lender != nil {
+		heir.lender = p.lender
+		if p.lender != nil {
 			p.lender.borrower = heir
 		}
 		g.setVisitor(heir, p.lender != nil && (heir.visitor || p.visitor))

@@ -4,7 +4,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/stride-go/stride/internal/retry"
 	"github.com/stride-go/stride/internal/sizing"
 )
 
@@ -25,14 +24,14 @@ type Place struct {
 	Holder Holder
 	User   *User
 
-	// Unsent is set with each grant or renewal. If it is not nil, the
-	// holder must fail an item with it, and make no try.
-	Unsent error
+	// These are set with each grant or renewal. Unless both are zero, the holder must make no try.
+	Unsent error         // it must fail an item with this
+	Later  time.Duration // it must release the place, and ask again after this
 
 	turn  atomic.Uint64 // the number of tries that have ended; a Lease names one
 	asked atomic.Bool   // someone may have tried to borrow since the last report
 
-	Rank    int  // requests go before those of a lower rank, if theirs is positive
+	Ahead   bool // it goes before the other requests of its class
 	Single  bool // it is for one particular try, which no other place of User can run
 	waiting bool
 	timed   bool // the rule has yet to hear how the try ended
@@ -40,6 +39,7 @@ type Place struct {
 	slack   bool // the try spent much of its time waiting for something else
 
 	ticket sizing.Ticket
+	class  *class
 	links  [2]link
 	since  time.Duration // of the request
 	loans
@@ -64,7 +64,8 @@ func (p *Place) Withdraw() bool {
 		return false
 	}
 	lender := p.asking
-	if g.dequeue(p); g.line.first == nil {
+	g.dequeue(p, false)
+	if g.line.waiting == 0 {
 		g.delay.until = 0
 	} else if lender != nil {
 		g.lend(now, lender)
@@ -80,9 +81,7 @@ func (p *Place) Release(r Report) {
 	for p.from.place != nil && !p.from.Live() { // Tries that outlive one another build no chain.
 		p.from = p.from.place.from
 	}
-	if p.User.places--; g.endLease(now, p) {
-		g.vacate(now, p)
-	}
+	g.vacate(now, p, g.endLease(now, p))
 	g.unlock(now)
 }
 
@@ -94,11 +93,12 @@ func (p *Place) Next(r Report) (kept bool, took time.Duration) {
 	took = now - p.ticket.Start
 	g.report(now, p, r)
 	has := g.endLease(now, p)
-	if kept = has && g.mayKeep(now, p); kept {
+	kept = has && g.mayKeep(now, p)
+	if kept {
 		g.begin(now, p)
 		g.watch.bursts = g.watch.bursts || r.Succeeded > 1
-	} else if p.User.places--; has {
-		g.vacate(now, p)
+	} else {
+		g.vacate(now, p, has)
 	}
 	g.unlock(now)
 	return kept, took
@@ -110,17 +110,15 @@ func (p *Place) Restart() (wait time.Duration) {
 	g := p.Gate
 	now := g.lock()
 	defer g.unlock(now)
-	if p.started { // It has been begun before.
-		p.started, g.delay.until = false, 0
-		g.downstream.End(now, p.ticket.Start, &p.User.Caller, retry.Undone, 0)
-	}
-	a := g.downstream.Admit(now, &p.User.Caller, p.lender != nil)
+	g.unstart(now, p) // It may have been begun before.
+	a := g.downstream.Admit(now, &p.User.Caller)
 	p.slack = p.slack || now-p.ticket.Start > noticeable
-	if p.Unsent = a.Unsent; a.At > now || a.Unsent != nil {
+	p.Unsent = a.Unsent
+	if a.At > now || a.Unsent != nil {
 		return max(0, a.At-now)
 	}
 	g.untime(now, p)
-	p.ticket, p.timed, p.started = g.rule.Restart(now, g.running), true, true
+	p.ticket, p.timed, p.started = g.rule.Start(now, g.running), true, true
 	g.downstream.Start(now, &p.User.Caller)
 	return 0
 }
@@ -151,16 +149,16 @@ const (
 )
 
 func (g *Gate) begin(now time.Duration, p *Place) {
-	if p.Unsent != nil {
+	if p.Unsent != nil || p.Later > 0 {
 		p.ticket = sizing.Ticket{Start: now}
 		return
 	}
 	p.ticket, p.timed, p.slack = g.rule.Start(now, g.running), true, false
-	if p.started = !p.User.Rated; p.started {
+	p.started = !p.User.Rated
+	if p.started {
 		g.downstream.Start(now, &p.User.Caller)
 	}
 	if gap := g.rule.Gap(); gap > 0 {
-		g.lastStart = now
 		g.paced = max(min(g.paced, now), now-min(catchUp, 4*gap)) + gap
 	}
 }

@@ -53,16 +53,16 @@ type watch struct {
 // as soon as the gate is idle, so that it never outlives a call or a synctest bubble.
 func (g *Gate) arm(now time.Duration) {
 	w := &g.watch
-	if g.line.first == nil && g.running == 0 {
+	if g.idle() {
 		w.stop()
 		w.lookAt, w.lookAgain, w.sightings, w.prompt = 0, 0, 0, 0
 		return
 	}
-	due := min(g.delay.until, g.downstream.Due(), g.deadlockAt())
+	due := min(g.delay.until, g.deadlockAt())
 	if w.bursts {
 		due = min(due, now+ringAfter)
 	}
-	if g.line.first != nil && !g.rule.Fixed() {
+	if g.line.waiting > 0 && !g.rule.Fixed() {
 		w.prompt = cmp.Or(w.prompt, now+promptly)
 		grows, ok := g.rule.StallsAt()
 		if grows = max(grows, w.lookAt); !ok {
@@ -71,7 +71,7 @@ func (g *Gate) arm(now time.Duration) {
 		if g.rule.Cold() && !w.looking {
 			grows = min(grows, w.lookAt)
 		}
-		due = min(due, max(grows, g.paced, now+g.downstream.PausedFor(now)))
+		due = min(due, max(grows, g.paced, g.downstream.PausedUntil()))
 	}
 	// Never 0: a synctest bubble runs such a timer on the caller, and Go 1.26's race
 	// detector crashes when two goroutines do that at once.
@@ -114,7 +114,7 @@ func (g *Gate) tick(round uint64) {
 	}
 	lo, hi := g.bounds() // GOMAXPROCS may have changed.
 	g.rule.SetBounds(lo, hi)
-	if g.running < g.rule.Limit() || g.shut(now) || !g.pressed() {
+	if g.running < g.rule.Limit() || g.heldBack(now) || !g.pressed() {
 		w.putOff(now)
 		return
 	}
@@ -139,7 +139,7 @@ func (g *Gate) look(now time.Duration) time.Duration {
 	w := &g.watch
 	w.looking = true
 	seen := 0
-	for glance := 0; glance < glances && seen < 2 && g.rule.Cold() && g.line.first != nil; glance++ {
+	for glance := 0; glance < glances && seen < 2 && g.rule.Cold() && g.line.waiting > 0; glance++ {
 		held, finished := g.running, g.meter.succeeded
 		g.unlock(now)
 		if glance > 0 {

@@ -38,6 +38,8 @@ func (c *taskContext) Value(key any) any {
 	switch key.(type) {
 	case *Pool:
 		return nil
+	case engine.PatienceKey:
+		return e
 	case linkKey:
 		return c.ends
 	case taskKey:

@@ -19,18 +19,18 @@ const (
 	Failed                   // it returned another error, or did not return
 	Transient                // it failed, and Policy.If accepts its error
 	Refused                  // it is marked as overloaded
-	Unsent                   // it was not made, for the caller has given up
+	Unsent                   // it was not made, for the caller cannot sit out a pause
 )
 
 // An Ending is what the error of a try says.
 type Ending struct {
-	Outcome   Outcome
-	Err       error         // with its marks spent
-	After     time.Duration // the pause that a refusal asked for
-	Last      bool          // the try must not be repeated
-	Scheduled bool          // its item keeps the short schedule
-	Aborted   bool          // its panic or Goexit stops the call
-	Late      bool          // a timeout ended it, so the load may be too high
+	Outcome Outcome
+	Err     error         // with its marks spent
+	After   time.Duration // the pause that a refusal asked for
+	Own     bool          // which concerns only its caller's Account
+	Last    bool          // the try must not be repeated
+	Aborted bool          // its panic or Goexit stops the call
+	Late    bool          // a timeout ended it, so the load may be too high
 
 	left time.Duration // until the deadline of a refused try's context; 0: it has none
 }
@@ -43,11 +43,10 @@ type last struct{ error }
 // Last wraps the error of a try that must not be repeated. Read takes the wrapper off.
 func Last(err error) error { return last{err} }
 
-type scheduled struct{ error }
+type own struct{ error }
 
-// Scheduled wraps the error of a try whose item keeps the short schedule: Patience does not
-// stretch it, and giving up does not take its tries. Read takes the wrapper off.
-func Scheduled(err error) error { return scheduled{err} }
+// Own wraps a refusal whose wait concerns only its caller's Account. It goes inside Last, and Read takes it off.
+func Own(err error) error { return own{err} }
 
 // Read tells how a try ended that ran under ctx. It calls the user's If.
 func (p *Policy) Read(ctx context.Context, err error) Ending {
@@ -58,18 +57,19 @@ func (p *Policy) Read(ctx context.Context, err error) Ending {
 	if isLast {
 		err = l.error
 	}
-	s, isScheduled := err.(scheduled)
-	if isScheduled {
-		err = s.error
+	o, isOwn := err.(own)
+	if isOwn {
+		err = o.error
 	}
-	e := Ending{Outcome: Failed, Err: err, Last: isLast, Scheduled: isScheduled}
+	e := Ending{Outcome: Failed, Err: err, Last: isLast, Own: isOwn}
 	after, refused := Find(err)
 	if refused {
 		e.Err = Spend(err)
 	}
 	switch done := ctx.Err(); {
 	case done != nil && (catch.Is(err, done) || catch.Is(err, context.Cause(ctx))):
-		if e.Outcome = Undone; done == context.DeadlineExceeded {
+		e.Outcome = Undone
+		if done == context.DeadlineExceeded {
 			e.Outcome = Expired
 		}
 	case refused:

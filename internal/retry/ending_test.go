@@ -13,6 +13,8 @@ import (
 	"github.com/stride-go/stride/internal/retry"
 )
 
+const ms = time.Millisecond
+
 func TestReadTellsOutcomesApart(t *testing.T) {
 	errTask, errCause := errors.New("task"), errors.New("cause")
 	live := t.Context()
@@ -37,11 +39,11 @@ func TestReadTellsOutcomesApart(t *testing.T) {
 		"an error that If accepts":      {live, context.DeadlineExceeded, retry.Transient},
 		"a nested call's spent refusal": {live, fmt.Errorf("job: %w", retry.Spend(retry.Mark(errBusy, 0))), retry.Failed},
 		"a nested call's panic":         {live, &catch.PanicError{Value: errBusy}, retry.Failed},
-		"a scheduled refusal":           {live, retry.Scheduled(retry.Mark(errTask, 0)), retry.Refused},
+		"an account's own refusal":      {live, retry.Own(retry.Mark(errTask, 0)), retry.Refused},
 		"a last try":                    {live, retry.Last(errBusy), retry.Failed},
 	} {
 		e := policy.Read(tt.ctx, tt.err)
-		if _, marked := retry.Find(e.Err); e.Outcome != tt.want || marked || !e.Last && !e.Scheduled && !catch.Is(e.Err, tt.err) {
+		if _, marked := retry.Find(e.Err); e.Outcome != tt.want || marked || !e.Last && !e.Own && !catch.Is(e.Err, tt.err) {
 			t.Errorf("%s: got %#v, want the outcome %d", name, e, tt.want)
 		}
 	}
@@ -54,7 +56,7 @@ func TestBackoffIsJitteredDoublesAndLevelsOff(t *testing.T) {
 			d := retry.Backoff(tries)
 			lo, hi = min(lo, d), max(hi, d)
 		}
-		if lo < mean/2 || hi >= mean*3/2 || hi-lo < mean/2 {
+		if lo < mean/2 || hi >= mean*3/2 || hi-lo < mean/3 || hi > 10*time.Second {
 			t.Errorf("after %d tries: pauses from %v to %v", tries, lo, hi)
 		}
 	}

@@ -1,7 +1,26 @@
 // Package retry decides when a try may start, and whether another follows it.
-// docs/errors.md gives the rules as users see them.
 //
-// It takes no lock and starts no timer. A gate keeps one Downstream, tells it of each
+//  1. A refused item is tried again, after pauses that double from 10 ms to 10 s.
+//  2. If the downstream asks for a wait, no try of that limiter starts during it.
+//  3. While every try is refused, one goes out at a time, at growing intervals.
+//  4. Once nothing has succeeded for Patience, each item gets one try, until one succeeds.
+//  5. An item that stays refused while the others need no second try fails after nine.
+//
+// A Downstream is in one of three states, and may be paused (rule 2) in any of them.
+//
+//	healthy   The last try was taken: it was answered, or has outlasted any refusal.
+//	refusing  A try has been refused since. Nothing is held back yet.
+//	probing   Three rounds of tries in a row have all been refused (rule 3).
+//
+// Any try that starts after the first refusal and is taken makes it healthy again. Rule 4 is no
+// state, since each caller has a patience of its own: see outOfPatience. Downstream.Probing
+// alone decides whether there is an outage, and Downstream.blames whether an item is at fault.
+//
+// The invariant: a refusal ends an item only by rule 4 or 5, by a count of tries that its
+// caller has, or by a wait that its caller cannot sit out. And every wait has an end, which
+// Admit or Due names, so no try ever waits for another.
+//
+// The package takes no lock and starts no timer. A gate keeps one Downstream, tells it of each
 // try, and does as it says. Times are durations since an origin of the gate's choice.
 package retry
 
@@ -13,27 +32,29 @@ import (
 )
 
 const (
-	// Retries is the default number of further tries.
-	Retries = 8
-	// LongestWait is the longest retryAfter that is honoured without a longer Patience.
-	LongestWait = time.Minute
+	// Default stands for a Policy.Retries that the user has not given.
+	Default = -1
 	// Never is later than any time.
 	Never = time.Duration(math.MaxInt64)
 
-	// joinPatience outlasts a quota's window or a deployment.
-	joinPatience = 2 * time.Minute
-	// mostPatience keeps sums of times from overflowing.
-	mostPatience = Never / 8
-
+	// usualRetries makes the nine tries of the rules.
+	usualRetries             = 8
 	firstPause, longestPause = 10 * time.Millisecond, 10 * time.Second
+	// longPatience outlasts a minute's quota or a deployment.
+	longPatience = 2 * time.Minute
+	// Any caller sits out a shortWait. One with longPatience sits out a longWait, as for an hour's quota.
+	shortWait, longWait = time.Minute, time.Hour
+	// longest keeps sums of times from overflowing.
+	longest = Never / 8
 )
 
-// A Policy is what a caller has chosen.
+// A Policy is what a caller has chosen. The zero value makes one try.
 type Policy struct {
-	Retries   int
+	Retries   int              // or Default
 	Patience  time.Duration    // 0: the default
 	If        func(error) bool // unmarked errors to try again; may be nil
-	Joins     bool             // the caller waits for many items
+	Many      bool             // the caller has many items, or is a task of one that has
+	Served    bool             // and that one has had a success
 	KeepGoing bool
 	MayDrop   bool // work may fail without a try
 }
@@ -42,53 +63,36 @@ type Policy struct {
 type Caller struct {
 	Policy
 	Context context.Context // has its deadline; may be nil
+	Account Account
 
-	running int    // tries
-	gaveUp  uint64 // the Downstream's successes plus one, as of when it did
+	succeeded time.Duration // when it last did
 }
 
-// Backoff is the short schedule: the pause after so many tries of one item. The
-// jitter keeps items that were refused together from coming back together.
+func (p *Policy) retries() int {
+	if p.Retries == Default {
+		return usualRetries
+	}
+	return p.Retries
+}
+
+// Backoff is the pause after so many tries of one item. The jitter keeps items
+// that were refused together from coming back together.
 func Backoff(tries int) time.Duration {
 	d := min(firstPause<<min(tries-1, 16), longestPause)
-	return d/2 + rand.N(d)
+	return min(d/2+rand.N(d), longestPause)
 }
 
-// short is the sum of the short schedule: 2.55 s for the default Retries.
-func (p *Policy) short() time.Duration {
+// allPauses is the sum of one item's pauses: 2.55 s by default.
+func (p *Policy) allPauses() time.Duration {
 	const doublings = 10 // that stay under longestPause
-	n := min(p.Retries, 1<<20)
+	n := min(p.retries(), 1<<20)
 	return firstPause*(1<<min(n, doublings)-1) + longestPause*time.Duration(max(0, n-doublings))
 }
 
-// patience is how long everything may be refused. It is the time of the short
-// schedule, unless the user chose one or a long wait is worth it.
-func (p *Policy) patience(worthIt bool) (d time.Duration, long bool) {
-	switch {
-	case p.Patience > 0:
-		return min(p.Patience, mostPatience), true
-	case p.Joins && worthIt:
-		return joinPatience, true
-	}
-	return p.short(), false
-}
-
-// share is the part of d that passes before the try that follows so many. Most tries
-// come early, since most outages are short, and the last comes when d is over.
-func (p *Policy) share(d time.Duration, tries int) time.Duration {
-	x := float64(tries) / float64(p.Retries)
-	return time.Duration(float64(d) * x * x * x)
-}
-
-// longestWait is the longest retryAfter that p honours.
-func (p *Policy) longestWait() time.Duration { return min(max(p.Patience, LongestWait), mostPatience) }
-
 // Sleep waits for d, or returns the cause when ctx is done first.
 func Sleep(ctx context.Context, d time.Duration) error {
-	t := time.NewTimer(d)
-	defer t.Stop()
 	select {
-	case <-t.C:
+	case <-time.After(d):
 		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)

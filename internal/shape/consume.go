@@ -15,6 +15,9 @@ func Consume[T any](ctx context.Context, cfg *engine.Config, src call.Source[T],
 	c.Begin(ctx, cfg, c, -1)
 	c.metered = c.ahead == 0 && cfg.Rated() && cfg.Key == nil
 	c.Open(&c.Engine, engine.FixedBuffer(c.ahead))
+	if cfg.Buffer < 0 && cfg.Key == nil {
+		c.Spare()
+	}
 	call.Feed(&c.Call, &c.Intake, src, c.admit)
 	return c.Complete()
 }

@@ -135,7 +135,7 @@ func (r *Rule) Conclude(now time.Duration) (*Lesson, Verdict) {
 		next.typical = c.typical()
 	}
 	least, most := r.latency.conclude(now, next, int(c.peak), r.top(), c.pressed)
-	others := min(r.top(), r.refusals.bound(), r.memory.bound())
+	others := min(r.top(), r.throttle.bound(), r.failures.bound(), r.memory.bound())
 	next.limit = min(next.limit, others)
 	if c.before != nil {
 		start := float64(c.before.limit)

@@ -1,7 +1,7 @@
 // Package sizing decides how many tries should run at once.
 //
 // The limit is the lowest of a few bounds that share no state: what latency shows
-// (latency.go), what errors show (refusals.go), and what the host's processors and
+// (latency.go), what errors show (throttle.go, failures.go), and what the host's processors and
 // memory allow (processors.go, memory.go). docs/sizing.md explains the method.
 //
 // The package is pure: it reads no clock and starts no goroutine. The caller reports
@@ -70,6 +70,7 @@ type Ticket struct {
 	mass      float64 // how much it counts
 	bin       uint32  // 0: it is in none
 	load      int32   // tries in flight at that time, this one included
+	number    uint64  // among the rule's tries
 	known     int32   // the highest load that the downstream was known to take by then
 }
 
@@ -82,7 +83,11 @@ type Result struct {
 	Tries    int           // at least 1
 	InFlight int           // tries in flight, this one included
 	Pressed  bool          // items have waited for a place meanwhile
-	Doubtful bool          // a refusal seems to be the fault of its item
+	Lost     bool          // the refused item gets no second try
+	OfItem   bool          // a refusal says more of its item than of the load
+	Refusing bool          // a try has been refused since one was last taken
+	First    bool          // it is the first refusal since a try was taken
+	Probing  bool          // every try is being refused
 	Pause    time.Duration // asked for with a refusal; no try starts meanwhile
 }
 
@@ -95,13 +100,14 @@ type Rule struct {
 	min, max, limit int
 
 	latency    latency
-	refusals   refusals
+	throttle   *throttle // nil until a try has been refused
+	failures   failures
 	processors processors
 	memory     memory
 	course     course
-	sizes      *sizes    // nil until an item has had one
-	rested     int       // the limit as of the last Rest
-	saved      *refusals // as of the last Checkpoint
+	sizes      *sizes // nil until an item has had one
+	rested     int    // the limit as of the last Rest
+	starts     uint64
 
 	usual    time.Duration // the mean time of a success, lately; 0: none yet
 	slowest  time.Duration // the longest time of a try, lately
@@ -112,7 +118,7 @@ type Rule struct {
 // Init makes the zero Rule stay within lo and hi, on a host with so many processors.
 func (r *Rule) Init(lo, hi, procs int) {
 	r.min, r.max, r.processors.count = lo, hi, procs
-	if r.refusals = newRefusals(); r.Scope == Downstream {
+	if r.Scope == Downstream {
 		r.processors.count = fewForKey
 	}
 	r.settle()
@@ -123,7 +129,7 @@ func (r *Rule) Limit() int { return r.limit }
 
 // Gap is the least time between two starts. It is 0 unless the downstream
 // may cap the requests a second.
-func (r *Rule) Gap() time.Duration { return max(r.refusals.pace.gap, r.refusals.wall.stagger(r.usual)) }
+func (r *Rule) Gap() time.Duration { return r.throttle.gap(r.usual) }
 
 // Fixed reports whether the bounds leave nothing to decide.
 func (r *Rule) Fixed() bool { return r.min == r.top() }
@@ -141,14 +147,15 @@ func (r *Rule) Cold() bool { return !r.processors.waiting && r.limit < r.max }
 
 // SetBounds moves the bounds and keeps what has been learned.
 func (r *Rule) SetBounds(lo, hi int) {
-	if r.min, r.max = lo, hi; r.Fixed() {
-		r.refusals = newRefusals()
+	r.min, r.max = lo, hi
+	if r.Fixed() {
+		r.throttle, r.failures = nil, failures{}
 	}
 	r.settle()
 }
 
 func (r *Rule) settle() {
-	r.limit = max(r.min, min(r.top(), r.latency.bound(), r.refusals.bound(), r.processors.bound(), r.memory.bound()))
+	r.limit = max(r.min, min(r.top(), r.latency.bound(), r.throttle.bound(), r.failures.bound(), r.processors.bound(), r.memory.bound()))
 }
 
 // Start records that a try begins, making inFlight in all.
@@ -161,17 +168,14 @@ func (r *Rule) Start(now time.Duration, inFlight int) Ticket {
 		r.progress = max(r.progress, now)
 	}
 	r.latency.start(now, &t, r.limit)
-	r.refusals.start(now, &t, r.usual)
+	r.failures.start(now, &t, r.usual)
+	r.starts++
+	t.number = r.starts
+	if r.throttle != nil {
+		r.throttle.start(now, inFlight, r.usual)
+	}
 	r.settle()
 	return t
-}
-
-// Restart is Start for a try whose first Start ended as Void before it had sent anything.
-func (r *Rule) Restart(now time.Duration, inFlight int) Ticket {
-	if !r.Fixed() {
-		r.refusals.pace.add(-1)
-	}
-	return r.Start(now, inFlight)
 }
 
 // Weigh gives the size of a try that has just started.
@@ -193,7 +197,7 @@ func (r *Rule) Rest() {
 		r.rested, r.processors.waiting, r.processors.count = r.latency.bound(), false, min(r.latency.bound(), fewForKey)
 	}
 	r.latency.sleep()
-	r.sizes, r.saved = nil, nil
+	r.sizes = nil
 	r.settle()
 }
 
@@ -217,40 +221,36 @@ func (r *Rule) Finish(now time.Duration, t Ticket, res Result) {
 		}
 		r.usual = cmp.Or(r.usual, took)
 		r.usual += (took - r.usual) / 16
-		r.refusals.succeeded(now, t, res)
+		r.failures.succeed(now, t, res)
+		if r.throttle != nil {
+			r.throttle.succeed(now, res)
+		}
 	case Failure, Timeout:
 		if r.Scope != Host {
-			r.refusals.failed(now, t, res, r.usual)
+			r.failures.fail(now, t, res, r.usual)
 		}
 	case Refusal:
-		r.refusals.refuse(now, t, res, r.usual)
+		if r.throttle == nil {
+			r.throttle = newThrottle(res.InFlight, max(0, float64(r.starts)-float64(res.InFlight)))
+		}
+		r.throttle.refuse(now, t, res, r.usual)
 	}
 	r.latency.decide(now, r.limit, r.top(), res.Pressed)
 	r.settle()
 }
 
-// Excuse reports that the first refusal of an item has turned out to be its own fault.
-// hopeful says that other refused items have lately gone on to succeed.
-func (r *Rule) Excuse(hopeful bool) {
-	r.refusals.excuse(hopeful)
+// Outage reports that the downstream has refused all for a while, and now a try that ran alone and took so long.
+// That says little about how much it takes, and nothing before its first success or once the outage is lasting.
+func (r *Rule) Outage(now time.Duration, lasting bool, took time.Duration) {
+	if r.usual > 0 && took > max(2*r.usual, time.Second) {
+		return // It timed out, and the downstream may still be working off what it was sent.
+	}
+	if lasting || r.usual == 0 {
+		r.throttle = nil
+	} else if r.throttle != nil {
+		r.throttle.outage(now, r.usual)
+	}
 	r.settle()
-}
-
-// Checkpoint notes what errors have shown so far.
-func (r *Rule) Checkpoint() {
-	if r.saved == nil {
-		r.saved = new(refusals)
-	}
-	*r.saved = r.refusals
-}
-
-// Rollback forgets what errors have shown since Checkpoint. A downstream that is
-// closed for a time says nothing about how much it takes.
-func (r *Rule) Rollback() {
-	if !r.Fixed() && r.saved != nil {
-		r.refusals = *r.saved
-		r.settle()
-	}
 }
 
 // Curious reports whether it is time for another call of See.
@@ -306,7 +306,8 @@ func (r *Rule) Stalled(now time.Duration) {
 	}
 	r.progress, r.stalls = now, r.stalls+1
 	r.latency.stalled(r.limit + 1)
-	r.refusals.allow(r.limit + 1)
+	r.failures.allow(r.limit + 1)
+	r.throttle.allow(r.limit + 1)
 	r.processors.allow(r.limit + 1)
 	r.settle()
 }
@@ -335,8 +336,10 @@ func (r *Rule) Reason() string {
 		return "nothing has finished lately, so growing slowly"
 	case r.memory.bound() <= r.limit:
 		return r.memory.reason()
-	case r.refusals.pace.gap > 0 || r.refusals.bound() <= r.limit:
-		return r.refusals.reason()
+	case r.throttle.bound() <= r.limit:
+		return r.throttle.reason(r.usual)
+	case r.failures.bound() <= r.limit:
+		return r.failures.reason()
 	case !r.processors.waiting:
 		return r.processors.reason()
 	case r.Scope == Host:

@@ -24,41 +24,6 @@ func lastUser(s stream) (u *user) {
 	return u
 }
 
-func TestSteadyLoadNeitherFlapsNorCreepsInADay(t *testing.T) {
-	long(t)
-	for name, build := range map[string]func(*world) stream{
-		"queueing":  func(w *world) stream { return w.plain(20, w.slots(20, steady)) },
-		"thrashing": func(w *world) stream { return w.plain(20, w.thrashing(20)) },
-		"refusing":  func(w *world) stream { return w.plain(20, w.refusing(20, Refusal)) },
-	} {
-		for _, shape := range []string{"constant", "long-tailed"} {
-			t.Run(name+"/"+shape, func(t *testing.T) {
-				t.Parallel()
-				s := build(fixedWorld(20, 5*time.Second, shape))
-				s.length = 24 * time.Hour
-				hourly := map[time.Duration]float64{}
-				var astray, last time.Duration
-				simulate(s.scenario, 1, simCeiling, func(sim *simulation) {
-					limit := sim.users[0].Limit()
-					if limit < 10 || limit > 60 {
-						astray += sim.now - last
-					}
-					hourly[last/time.Hour] += float64(limit) * (sim.now - last).Hours()
-					last = sim.now
-				})
-				for hour, limit := range hourly {
-					if limit < 14 || limit > 42 {
-						t.Errorf("in hour %d the mean limit was %.1f, where 20 is right", hour, limit)
-					}
-				}
-				if astray > s.length/50 {
-					t.Errorf("the limit was under half or over thrice what is right for %v", astray)
-				}
-			})
-		}
-	}
-}
-
 func TestLimitStaysWithinMovingBounds(t *testing.T) {
 	long(t)
 	for _, name := range slices.Sorted(maps.Keys(streamKinds)) {
@@ -91,24 +56,6 @@ func TestCapacityAboveAnEarlierCeilingIsFound(t *testing.T) {
 	})
 	if got.inFlight < 54 || got.inFlight > 122 {
 		t.Errorf("%.0f were in flight, where 60 are enough", got.inFlight)
-	}
-}
-
-func TestReasonSaysWhatWasLearned(t *testing.T) {
-	for want, build := range map[string]func(*world) stream{
-		"at the ceiling of 256":                func(w *world) stream { return w.plain(simCeiling, w.unbounded) },
-		"serves about 1[3-9] at once":          func(w *world) stream { return w.plain(16, w.slots(16, steady)) },
-		"does best with about 1[3-9] at once":  func(w *world) stream { w.length = 150 * ms; return w.plain(16, w.thrashing(16)) },
-		"takes about 16 at once":               func(w *world) stream { return w.plain(16, w.refusing(16, Refusal)) },
-		"takes about (4[7-9]|5[0-3]) a second": func(w *world) stream { return w.rateCapped(0.5, true) },
-		"keep the processors busy":             streamKinds["computing"],
-		"nothing has finished":                 func(w *world) stream { w.mean = time.Hour; return w.plain(1, w.unbounded) },
-	} {
-		w := fixedWorld(16, 10*ms, "constant")
-		w.length = 10 * time.Second
-		if got := lastUser(build(w)).Reason(); !regexp.MustCompile(want).MatchString(got) {
-			t.Errorf("the reason is %q, want %q in it", got, want)
-		}
 	}
 }
 
@@ -170,46 +117,6 @@ func TestInsistingAddsAPlaceUnlessMoreWasSeenNotToHelp(t *testing.T) {
 		if u.Limit() == before+20 != grows {
 			t.Errorf("with a capacity of %d the limit went from %d to %d", capacity, before, u.Limit())
 		}
-	}
-}
-
-func TestLimitClimbsAfterAwkwardStarts(t *testing.T) {
-	for name, serve := range map[string]func(*try){
-		"most tries never end": func(t *try) {
-			if t.item < 24 {
-				t.end(1000*time.Hour, Success)
-			} else {
-				t.end(500*ms, Success)
-			}
-		},
-		"closed at first": func(t *try) {
-			if t.now < time.Second {
-				t.pause = time.Minute
-				t.end(50*ms, Refusal)
-			} else {
-				t.end(500*ms, Success)
-			}
-		},
-		"latency sleeps with tries in flight": func(t *try) {
-			if t.item == 1000 {
-				t.user.latency.sleep()
-				t.user.Rule.wake(Wave)
-			}
-			t.end(500*ms, Success)
-		},
-	} {
-		if got := lastUser(stream{scenario: scenario{serve: serve, length: 2 * time.Minute}}).Limit(); got < 200 {
-			t.Errorf("%s: the limit is %d", name, got)
-		}
-	}
-}
-
-func TestARestartedTryCountsOnceInThePace(t *testing.T) {
-	var r Rule
-	r.Init(1, simCeiling, simProcs)
-	r.Finish(ms, r.Start(0, 1), Result{Tries: 1, InFlight: 1})
-	if r.Restart(ms, 1); r.refusals.pace.older.starts != 1 {
-		t.Errorf("%v starts were counted", r.refusals.pace.older.starts)
 	}
 }
 

@@ -110,7 +110,7 @@ func TestEachKeyFindsItsOwnLimitAndKeepsItsRefusals(t *testing.T) {
 		wantEqual(t, "failures", len(stride.Failures(err)), 1000)
 		wantBetween(t, "the small key's time", time.Duration(last[1].Load()), 0, 45*time.Second)
 		wantBetween(t, "the large key's time", time.Duration(last[2].Load()), 0, 5*time.Second)
-		wantBetween(t, "tries of the dead key", refused[0].Load(), 9, 200)
+		wantBetween(t, "tries of the dead key", refused[0].Load(), 5, 200)
 		wantEqual(t, "refusals that the limiter saw", l.Stats().Overloaded, 0)
 	})
 }

@@ -70,8 +70,8 @@ func TestDoEndsAsEachDoes(t *testing.T) {
 		wantErr(t, doItem(stoppedContext(t), l, unwanted.watch(succeeding)), errStopped)
 		wantErr(t, doItem(stopAfter(t, time.Second), l, sleeping(time.Hour)), errStopped)
 		forBothEscapes(t, func(escape func()) { _ = l.Do(t.Context(), func(context.Context) error { escape(); return nil }) })
-		wantMatch(t, stride.Each(t.Context(), upTo(1), func(ctx context.Context, _ int) error {
-			return doItem(ctx, l, refused.watch(refusing(0)))
+		wantMatch(t, stride.Each(t.Context(), upTo(1), func(context.Context, int) error {
+			return doItem(t.Context(), l, refused.watch(refusing(0)))
 		}), errBusy, stride.ErrOverloaded)
 		wantErr(t, doItem(t.Context(), l, succeeding), nil)
 		wantErr(t, doItem(stopAfter(t, time.Second), l, refusing(time.Minute)), errStopped)

@@ -85,18 +85,20 @@ func TestRetryAfterPausesEveryUserOfTheLimiter(t *testing.T) {
 	})
 }
 
-func TestUnbearableRetryAfterFailsAtOnceAndPausesNothing(t *testing.T) {
+func TestUnbearableRetryAfterFailsAtOnceAndIsKept(t *testing.T) {
 	forEveryCall(t, func(t *testing.T, c joiningCall) {
-		soon, cancel := context.WithTimeout(t.Context(), 5*time.Second)
-		defer cancel()
-		for retryAfter, ctx := range map[time.Duration]context.Context{time.Minute + 1: t.Context(), 6 * time.Second: soon} {
+		for retryAfter, timeout := range map[time.Duration]time.Duration{time.Minute + 1: time.Hour, 6 * time.Second: 5 * time.Second} {
+			ctx, cancel := context.WithTimeout(t.Context(), timeout)
+			defer cancel()
 			l := stride.NewLimiter(stride.Fixed(1))
 			var tasks census
 			began := time.Now()
 			wantMatch(t, c.run(ctx, 1, tasks.watch(refusing(retryAfter)), stride.WithLimiter(l)), errBusy, stride.ErrOverloaded)
-			wantErr(t, c.run(ctx, 1, succeeding, stride.WithLimiter(l)), nil)
+			wantMatch(t, c.run(ctx, 1, tasks.watch(succeeding), stride.WithLimiter(l)), errBusy, stride.ErrOverloaded)
 			wantEqual(t, "tries", tasks.started, 1)
 			wantEqual(t, "time", time.Since(began), 0)
+			wantErr(t, c.run(t.Context(), 1, succeeding, stride.WithLimiter(l), stride.Patience(time.Hour)), nil)
+			wantEqual(t, "a patient caller's wait", time.Since(began), retryAfter)
 		}
 	})
 }

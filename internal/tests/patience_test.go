@@ -75,12 +75,12 @@ func TestOutageCostsNoItemAndLittleTime(t *testing.T) {
 	})
 }
 
-func TestOutageLeavesTheLimitAsItWas(t *testing.T) {
+func TestOutageLeavesTheLimitAboutAsItWas(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l, s := stride.NewLimiter(stride.Bounds{Max: 16}), closedBetween(5*time.Second, time.Minute)
 		time.AfterFunc(50*time.Second, func() {
-			wantEqual(t, "Limit", l.Stats().Limit, 16)
-			wantEqual(t, "Reason", l.Stats().Reason, "the downstream refuses everything, so trying one at a time")
+			wantBetween(t, "Limit", l.Stats().Limit, 12, 16)
+			wantEqual(t, "Reason", l.Stats().Reason, "every try is refused; 1m15s left, probing one at a time")
 		})
 		wantErr(t, stride.Each(t.Context(), upTo(2000), s.try, stride.WithLimiter(l)), nil)
 	})
@@ -98,7 +98,7 @@ func TestSlowTasksInFewSlotsCostNoItem(t *testing.T) {
 	}
 }
 
-func TestSmallItemsMakeRoomForALargeOne(t *testing.T) {
+func TestALargeItemAmongSmallOnesIsNotLost(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := slots(10, time.Second, func(i int) int { return map[int]int{200: 9}[i] + 1 })
 		wantErr(t, stride.Each(t.Context(), upTo(1000), s.try), nil)
@@ -118,7 +118,7 @@ func TestStrictSlowRateCostsNoItem(t *testing.T) {
 				return true
 			}}
 			wantErr(t, stride.Each(t.Context(), upTo(500), s.try), nil)
-			wantBetween(t, "time", s.lastSuccess, 0, 1500*gap)
+			wantBetween(t, "time", s.lastSuccess, 0, 1000*gap+30*time.Second)
 		})
 	}
 }
@@ -271,11 +271,122 @@ func TestOneEarlyRetryAfterCostsOnlyItsPause(t *testing.T) {
 	})
 }
 
-func TestBadItemsThatFillTheBufferCostOneWaitInAll(t *testing.T) {
+func TestBadItemsCostAtMostOnePatienceEach(t *testing.T) {
 	forEverySourceCall(t, func(t *testing.T, c sourceCall) {
 		s := &service{takes: 10 * ms, admits: func(i int, _ time.Duration) bool { return i%20 != 10 }}
-		wantMatch(t, c.run(t.Context(), stride.FromSlice(upTo(400)), s.try, stride.Workers(1), stride.Buffer(0), stride.KeepGoing()), errBusy)
+		wantMatch(t, c.run(t.Context(), stride.FromSlice(upTo(100)), s.try, stride.Workers(1), stride.Buffer(0), stride.KeepGoing()), errBusy)
+		wantEqual(t, "done", s.done, 95)
+		wantBetween(t, "time", s.lastSuccess, 0, 5*135*time.Second)
+	})
+}
+
+func TestBadItemsDoNotFillConsumesDefaultBuffer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &service{takes: 10 * ms, admits: func(i int, _ time.Duration) bool { return i%20 != 10 }}
+		wantMatch(t, stride.Consume(t.Context(), stride.FromSlice(upTo(400)), s.try, stride.Workers(1), stride.KeepGoing()), errBusy)
 		wantEqual(t, "done", s.done, 380)
-		wantBetween(t, "time", s.lastSuccess, 0, 5*time.Minute)
+		wantBetween(t, "time, of which 5 s are work", s.lastSuccess, 0, 10*time.Second)
+	})
+}
+
+func TestAnItemThatAloneStaysRefusedFailsAfterNine(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &service{takes: 100 * ms, admits: func(i int, _ time.Duration) bool { return i != 20 }}
+		err := stride.Each(t.Context(), upTo(1000), s.try, stride.Workers(4))
+		wantEqual(t, err.Error(), strings.HasPrefix(err.Error(), "gave up after 9 tries in "), true)
+	})
+}
+
+func TestRefusalsAtAnyLoadCostNoItemAndLittleTime(t *testing.T) {
+	for _, share := range []float64{0.05, 0.3, 0.5} {
+		times := make([]time.Duration, 5)
+		for seed := range times {
+			synctest.Test(t, func(t *testing.T) {
+				r := rand.New(rand.NewPCG(uint64(seed), 0))
+				s := &service{takes: time.Second, admits: func(int, time.Duration) bool { return r.Float64() > share }}
+				wantErr(t, stride.Each(t.Context(), upTo(1000), s.try, stride.MaxWorkers(16)), nil)
+				times[seed] = s.lastSuccess
+			})
+		}
+		slices.Sort(times)
+		wantBetween(t, "median time, of which 78 s are work", times[len(times)/2], 0, 130*time.Second)
+	}
+}
+
+func TestUnderACapFewTriesAreRefused(t *testing.T) {
+	for _, room := range []int{3, 40} {
+		synctest.Test(t, func(t *testing.T) {
+			s := slots(room, 100*ms, one)
+			wantErr(t, stride.Each(t.Context(), upTo(5000), s.try), nil)
+			wantBetween(t, "refusals", s.tries-s.done, 0, 1000)
+			wantBetween(t, "time", s.lastSuccess, 0, 5000*170*ms/time.Duration(room))
+		})
+	}
+}
+
+func TestAPoolThatHasHadASuccessOutlastsAnOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, p := closedBetween(time.Second, time.Minute), stride.NewPool(stride.Workers(4), stride.OnError(func(e *stride.ItemError) { t.Error(e) }))
+		for range 200 {
+			poolSubmit(t, p, func(ctx context.Context) error { return s.try(ctx, 0) })
+		}
+		poolShutdown(t, p)
+		wantEqual(t, "done", s.done, 200)
+	})
+}
+
+func TestAJobSitsOutAnHoursQuota(t *testing.T) {
+	forEveryCall(t, func(t *testing.T, c joiningCall) {
+		var tries atomic.Int64
+		began := time.Now()
+		wantErr(t, c.run(t.Context(), 20, func(context.Context, int) error {
+			if tries.Add(1) == 10 {
+				return stride.Overloaded(errBusy, 50*time.Minute)
+			}
+			return nil
+		}, stride.Workers(1)), nil)
+		wantEqual(t, "time", time.Since(began), 50*time.Minute)
+	})
+}
+
+func TestABadItemEndsItsCallOnABusyLimiter(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := stride.NewLimiter(stride.Fixed(8))
+		ctx, stop := context.WithCancel(t.Context())
+		var others sync.WaitGroup
+		others.Go(func() {
+			for ctx.Err() == nil {
+				tries := 0
+				_ = l.Do(ctx, func(ctx context.Context) error {
+					if tries++; tries == 1 {
+						return stride.Overloaded(errBusy, 0)
+					}
+					return nap(ctx, time.Second)
+				})
+			}
+		})
+		time.Sleep(5 * time.Second)
+		began := time.Now()
+		wantMatch(t, stride.Each(t.Context(), upTo(1), refusing(0), stride.WithLimiter(l)), errBusy)
+		wantBetween(t, "time", time.Since(began), 2*time.Minute, 3*time.Minute)
+		stop()
+		others.Wait()
+	})
+}
+
+func TestRetriesOfAnErrorDoNotMultiplyAnOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := new(stride.Limiter)
+		var tries atomic.Int64
+		var callers sync.WaitGroup
+		for range 1000 {
+			callers.Go(func() {
+				wantMatch(t, stride.Do(t.Context(), func(context.Context) error { tries.Add(1); time.Sleep(20 * ms); return errBroken },
+					stride.WithLimiter(l), stride.RetryIf(func(error) bool { return true })), errBroken)
+			})
+			time.Sleep(20 * ms)
+		}
+		callers.Wait()
+		wantBetween(t, "tries", tries.Load(), 1000, 1500)
 	})
 }
