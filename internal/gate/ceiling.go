@@ -2,27 +2,51 @@ package gate
 
 import (
 	"runtime"
+	"sync/atomic"
 
 	"github.com/stride-go/stride/internal/recall"
-	"github.com/stride-go/stride/internal/sizing"
 )
 
-// Ceiling is the default upper bound of one call's workers, and of growth without evidence.
-func Ceiling() int { return max(256, 4*runtime.GOMAXPROCS(0)) }
+const (
+	// leastCeiling is enough for most jobs that wait, and little enough for most servers to survive.
+	leastCeiling = 256
+	// A task may well hold filesEach open files, as for a file and a socket. spareFiles are left to the rest of the program.
+	filesEach, spareFiles = 2, 32
+	// fewestForFiles leaves nested calls a few workers to share, however few files may be open.
+	fewestForFiles = 8
+)
 
-// bounds returns the rule's bounds, and tells it what the upper one stands for.
-func (g *Gate) bounds() (lo, hi int) {
-	lo = max(g.lo, 1)
-	switch {
-	case g.hi != 0:
-		g.rule.Max = sizing.Given
-		return lo, g.hi
-	case g.private:
-		g.rule.Max = sizing.Firm
-	default:
-		g.rule.Max = sizing.Soft
+// forFiles is how many tasks the limit on open files has room for, as last read. It saves each call a system call.
+var forFiles atomic.Int32
+
+func readFileLimit() int {
+	n := max((openFiles()-spareFiles)/filesEach, fewestForFiles)
+	if int(forFiles.Load()) != n {
+		forFiles.Store(int32(n))
 	}
-	return lo, max(lo, Ceiling())
+	return n
+}
+
+// Ceiling is the default upper bound of one call's workers, and of growth without evidence.
+func Ceiling() int {
+	n := max(leastCeiling, 4*runtime.GOMAXPROCS(0))
+	if int(forFiles.Load()) < n {
+		return min(n, readFileLimit())
+	}
+	return n
+}
+
+// bounds returns the rule's bounds, and tells it how far evidence may take a shared gate past the upper one.
+func (g *Gate) bounds() (lo, hi int) {
+	lo, g.rule.Reach = max(g.lo, 1), 0
+	if g.hi != 0 {
+		return lo, g.hi
+	}
+	hi = max(lo, Ceiling())
+	if !g.private {
+		g.rule.Reach = int(forFiles.Load())
+	}
+	return lo, hi
 }
 
 // Own makes a gate that nobody uses yet one call's or one pool's own, so that the

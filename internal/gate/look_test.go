@@ -20,9 +20,9 @@ func TestOnlyAPromptLookIsBelievedAtOnce(t *testing.T) {
 		"after a moment's hold-up": {2 * promptly, 0, []bool{true, true, false, true, true, true}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := watch{prompt: promptly}
+			l := lookout{prompt: promptly}
 			for i, blocked := range tt.blocked {
-				expect.Equal(t, "convinced", w.convinced(tt.at, blocked, tt.succeeded), i == len(tt.blocked)-1)
+				expect.Equal(t, "convinced", l.convinced(tt.at, blocked, tt.succeeded), i == len(tt.blocked)-1)
 			}
 		})
 	}

@@ -39,16 +39,21 @@ func scheduler(lookers int) (s sizing.Sight) {
 	return s
 }
 
-// see shows the rule the whole state of the process, if it wants to know.
+// see shows the rule the state of the process, if it wants to know.
 func (g *Gate) see(now time.Duration, lookers int) {
-	if !g.rule.Curious(now) {
-		return
+	if g.rule.Curious(now) {
+		g.rule.See(now, process(lookers), g.running)
 	}
+}
+
+// process is the whole state of the process.
+func process(lookers int) sizing.Sight {
 	s := scheduler(lookers + int(yielding.Load()))
-	if s.Procs = runtime.GOMAXPROCS(0); !wake.InBubble() {
+	s.Procs = runtime.GOMAXPROCS(0)
+	if !wake.InBubble() {
 		s.CPU = cputime.Self()
 	}
 	use := heap.Read()
-	s.Collections, s.Live, s.MemoryLimit = use.Collections, use.Live, use.Limit
-	g.rule.See(now, s, g.running)
+	s.Collections, s.Live, s.Heap, s.MemoryLimit = use.Collections, use.Live, use.Heap, use.Limit
+	return s
 }

@@ -83,4 +83,5 @@ func (g *Gate) measure(now time.Duration, p *Place, res sizing.Result) {
 	res.InFlight, res.Pressed, res.Refusing = g.running, !p.slack && g.crowded > p.ticket.Start, g.downstream.Refusing()
 	res.Probing = g.downstream.Probing()
 	g.rule.Finish(now, p.ticket, res)
+	g.visit.Follow(&g.rule, now, p.ticket, res)
 }

@@ -5,6 +5,7 @@ package heap
 import (
 	"math"
 	"runtime/metrics"
+	"slices"
 	"sync"
 )
 
@@ -21,6 +22,7 @@ var (
 		{Name: "/gc/heap/live:bytes"},
 		{Name: "/gc/scan/stack:bytes"},
 		{Name: "/gc/cycles/total:gc-cycles"},
+		{Name: "/memory/classes/heap/objects:bytes"},
 	}
 	times = [...]metrics.Sample{
 		{Name: "/cpu/classes/total:cpu-seconds"},
@@ -31,22 +33,25 @@ var (
 	}
 )
 
-// A Use is the memory in use as of the last collection. Without GOMEMLIMIT it is all zero.
+// A Use is the memory in use. Without GOMEMLIMIT it is all zero.
 type Use struct {
 	Limit       float64 // GOMEMLIMIT, in bytes
-	Live        float64 // heap and stacks. Garbage is left out: with GOGC=off it fills the limit by design
+	Live        float64 // heap and stacks, as of the last collection. Garbage is left out: with GOGC=off it fills the limit by design
 	Collections uint64
+	Heap        float64 // as of now, garbage included
 }
 
 // Read returns the present Use.
 func Read() Use {
 	mu.Lock()
 	defer mu.Unlock()
-	if metrics.Read(sizes[:1]); sizes[0].Value.Uint64() == math.MaxInt64 {
+	metrics.Read(sizes[:1])
+	if sizes[0].Value.Uint64() == math.MaxInt64 {
 		return Use{}
 	}
 	metrics.Read(sizes[1:])
-	return Use{float64(sizes[0].Value.Uint64()), float64(sizes[1].Value.Uint64() + sizes[2].Value.Uint64()), sizes[3].Value.Uint64()}
+	size := func(i int) float64 { return float64(sizes[i].Value.Uint64()) }
+	return Use{Limit: size(0), Live: size(1) + size(2), Collections: sizes[3].Value.Uint64(), Heap: size(4)}
 }
 
 // Tight reports whether the live heap and the stacks are near GOMEMLIMIT.
@@ -55,14 +60,19 @@ func Tight() bool {
 	return use.Live > tightShare*use.Limit
 }
 
-// Collecting reports whether a collection has begun and not ended.
+// Collecting guesses whether a collection has begun and not ended. It is a hint, which may be wrong for good.
 //
-// No metric says so. But the runtime books the pause that begins a collection at once,
-// and the total time only at its end, so meanwhile the classes add up to more than the total.
+// No metric says so. But the runtime books the pause that begins a collection at once, and the total time only at
+// its end, so meanwhile the classes add up to more than the total. Nothing promises that, and a test notices if it
+// changes. Either constant answer only delays sizing: were it always true, tries that wait would still be found
+// by the processors' idle time, and were it always false, too many that compute would be trimmed off again.
 func Collecting() bool {
 	mu.Lock()
 	defer mu.Unlock()
 	metrics.Read(times[:])
+	if slices.ContainsFunc(times[:], func(s metrics.Sample) bool { return s.Value.Kind() != metrics.KindFloat64 }) {
+		return false // This Go has no such metric.
+	}
 	total, sum := times[0].Value.Float64(), 0.0
 	for _, class := range times[1:] {
 		sum += class.Value.Float64()

@@ -35,12 +35,27 @@ type Site struct {
 	taught atomic.Bool // a call has left a lesson. Until then, calls take no lock
 
 	mu      sync.Mutex
-	lesson  *sizing.Lesson // nil: the tasks compute
-	at      time.Time      // of the last call that had something to say
-	penalty float64        // how many calls started afresh after the last lesson that misled, fading
-	afresh  int            // how many are still to
-	misled  int            // lessons that have, so far
+	last    memo
+	at      time.Time // of the last call that had something to say
+	penalty float64   // how many calls started afresh after the last lesson that misled, fading
+	afresh  int       // how many are still to
+	misled  int32     // lessons that have, so far
 }
+
+// A memo is what one call leaves for the next.
+type memo struct {
+	*sizing.Lesson         // nil: start afresh
+	latency, load  float32 // of its typical try, in seconds; 0 if unknown
+}
+
+// A verdict is what a call thinks of the lesson before it.
+type verdict uint8
+
+const (
+	unused verdict = iota
+	helped
+	misled // or would have: a fresh start is better
+)
 
 // For returns the Site of a task function.
 func For(fn any) *Site {
@@ -54,51 +69,31 @@ func For(fn any) *Site {
 
 func (s *Site) hidden() bool { return s.global && wake.InBubble() }
 
-// A Visit is one call's use of a Site. The zero Visit does nothing.
-type Visit struct {
-	Site   *Site
-	misled int // the Site's, as the call began
-}
-
-// Begin starts r, which has had no try, with the lesson of the last call, if that is to be trusted.
-func (v *Visit) Begin(r *sizing.Rule) {
-	s := v.Site
-	if s == nil || !s.taught.Load() || r.Fixed() || s.hidden() {
-		return
-	}
+// open returns what the last call left, and whether to start with it. count is for close.
+func (s *Site) open() (last memo, trusted bool, count int32) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if time.Since(s.at) > fadesAfter {
-		s.lesson, s.penalty, s.afresh = nil, 0, 0
+		s.last, s.penalty, s.afresh = memo{}, 0, 0
 	}
-	v.misled = s.misled
-	switch {
-	case s.afresh > 0:
-		s.afresh--
-		r.Compare(s.lesson)
-	case s.lesson != nil:
-		r.Resume(s.lesson)
-	}
+	trusted = s.afresh == 0
+	s.afresh = max(0, s.afresh-1)
+	return s.last, trusted, s.misled
 }
 
-// End keeps what r has learned, once its last try has ended.
-func (v *Visit) End(r *sizing.Rule, now time.Duration) {
-	s := v.Site
-	if s == nil || !r.Learned() || s.hidden() {
-		return
-	}
-	lesson, verdict := r.Conclude(now)
+// close keeps what a call has learned, and what it thinks of the lesson before it.
+func (s *Site) close(next memo, v verdict, count int32) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if v.misled != s.misled {
+	if count != s.misled {
 		return // Calls that ran side by side count as one, and do not bring back a lesson that has misled.
 	}
 	s.taught.Store(true)
-	s.lesson, s.at = lesson, time.Now()
-	switch verdict {
-	case sizing.Helped:
+	s.last, s.at = next, time.Now()
+	switch v {
+	case helped:
 		s.penalty *= pardon
-	case sizing.Misled:
+	case misled:
 		s.penalty = min(penaltyStep*max(s.penalty, 1), mostPenalty)
 		s.afresh = int(s.penalty)
 		s.misled++

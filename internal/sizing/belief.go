@@ -8,8 +8,8 @@ import (
 const (
 	// jumpOdds is the chance that the items' cost jumps between two bins, and jumpVariance how far.
 	jumpOdds, jumpVariance = 0.03, 4
-	// sameTemper is the share of forgotten weight that keeps its temper.
-	sameTemper = 0.7
+	// samePattern is the share of forgotten weight that keeps its pattern.
+	samePattern = 0.7
 	// crowdOdds is how much more a guess that stands for neighbours counts, while there is a crowd.
 	crowdOdds = 100
 )
@@ -27,12 +27,12 @@ func (b belief) extended(n int) belief {
 		return b
 	}
 	b = slices.Grow(b, n-len(b))
-	for len(b) < len(tempers) {
+	for len(b) < len(patterns) {
 		b = append(b, track{weight: 1, variance: 1e4})
 	}
 	guesses := theModel().guesses
 	for len(b) < n {
-		t := b[len(b)%len(tempers)]
+		t := b[len(b)%len(patterns)]
 		t.weight *= float32(guesses[len(b)].prior / guesses[0].prior)
 		b = append(b, t)
 	}
@@ -43,7 +43,7 @@ func (b belief) extended(n int) belief {
 // fade normalises the weights, and returns the given share of them to the prior.
 func (b belief) fade(share float64) {
 	guesses := theModel().guesses
-	var sums [len(tempers)]float64
+	var sums [len(patterns)]float64
 	prior, total := 0.0, 1e-30
 	for i := 0; i < len(b); i += len(sums) {
 		prior += guesses[i].prior
@@ -56,7 +56,7 @@ func (b belief) fade(share float64) {
 	}
 	keep := float32((1 - share) / total)
 	for t, sum := range sums {
-		back := share / prior * (sameTemper*sum/total + (1-sameTemper)/float64(len(sums)))
+		back := share / prior * (samePattern*sum/total + (1-samePattern)/float64(len(sums)))
 		for i := t; i < len(b); i += len(sums) {
 			b[i].weight = keep*b[i].weight + float32(back*guesses[i].prior)
 		}
@@ -78,6 +78,10 @@ func (b belief) see(o observation) {
 		}
 		miss := o.latency - float64(m.slowdowns[g.curve][at-g.rung*fine]+t.cost)
 		v, noise := float64(t.variance)+g.drift+o.misfit, o.variance+g.noise
+		if g.curve == connecting && o.cold > 0 {
+			extra := math.Log1p(connectTime * o.cold / math.Exp(float64(m.slowdowns[g.curve][at-g.rung*fine])))
+			miss, noise = miss-extra, noise+extra*extra*connectDoubt
+		}
 		near, far := 1/(v+noise), 1/(v+noise+jumpVariance)
 		drifting := (1 - jumpOdds) * bell(miss*miss*near) * math.Sqrt(near)
 		jumping := jumpOdds*bell(miss*miss*far)*math.Sqrt(far) + 1e-12
@@ -132,7 +136,8 @@ func (b belief) advice(c crowd) (a advice) {
 // quantile is the limit that is enough with probability q.
 func (a *advice) quantile(q float64) float64 {
 	for i, weight := range a[:len(a)-1] {
-		if q -= weight; q <= 0 {
+		q -= weight
+		if q <= 0 {
 			return math.Exp(float64(i) * rung / 2)
 		}
 	}
@@ -145,7 +150,8 @@ func (b belief) likeliest() (best curve, capacity float64) {
 	for i, g := range theModel().guesses[:len(b)] {
 		c := g.curve
 		weights[c] += float64(b[i].weight)
-		if sums[c] += float64(b[i].weight) * float64(g.rung); weights[c] > weights[best] {
+		sums[c] += float64(b[i].weight) * float64(g.rung)
+		if weights[c] > weights[best] {
 			best = c
 		}
 	}

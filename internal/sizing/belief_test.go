@@ -37,8 +37,8 @@ func TestBeliefBlamesTheLoadOnlyForWhatFollowsIt(t *testing.T) {
 }
 
 func BenchmarkObservation(b *testing.B) {
-	b2 := belief(nil).extended(guessesUnder(simCeiling))
+	guesses := belief(nil).extended(guessesUnder(simCeiling))
 	for b.Loop() {
-		b2.see(observation{variance: 0.005, startLoad: 3, lifeLoad: 3, fade: 0.002})
+		guesses.see(observation{variance: 0.005, startLoad: 3, lifeLoad: 3, fade: 0.002})
 	}
 }

@@ -11,6 +11,14 @@ const (
 	keptBins = 16
 	// fewestTries is the size of the smallest bin, unless the load changes.
 	fewestTries = 6
+	// oldestAge is the most, in mean latencies, that the age of the tries in flight counts for.
+	oldestAge = 16
+	// curveError is the share of a change of the load by which any curve may be off.
+	curveError = 0.15
+	// largeMove is a change of the load that needs a new bin.
+	largeMove = 1.5
+	// smallMove is a change of the limit, as by a few single steps, that needs no new bin.
+	smallMove = 1.1
 	// shortestBin is two of a scheduler's time slices. Within one, latencies are not independent.
 	shortestBin = 20 * time.Millisecond
 )
@@ -27,7 +35,9 @@ type bin struct {
 	limit      int32
 	firstLoad  int32
 	bursts     bool // it has quick tries that were timed together
+	slack      bool // no item waited as it began
 	tries      float64
+	cold       float64 // those of them that took the load to a new height
 	startLoads float64 // the sum over them of the load at the start
 
 	open            float64 // those still running
@@ -46,9 +56,10 @@ type bins struct {
 	list  []bin
 	first uint32 // the number of list[0]
 
-	load int
-	seen time.Duration
-	area float64 // the integral of the load up to seen, in seconds
+	load, peak int
+	slack      bool // no item waited during the last try
+	seen       time.Duration
+	area       float64 // the integral of the load up to seen, in seconds
 
 	spread spread  // of the bins that have been dropped, fading
 	mean   float64 // of the latest latencies that count
@@ -66,13 +77,17 @@ func (bs *bins) start(now time.Duration, t *Ticket, limit int, shortest time.Dur
 	full := b.tries >= max(fewestTries, load/2) && now-b.began >= shortest && (now-b.began).Seconds() >= bs.age(now)
 	// The first wave is cut into bins however quickly it leaves: it spans many loads.
 	wave := bs.spread.n == 0 && len(bs.list) < keptBins/2
-	moved := (load > 1.5*float64(b.firstLoad) || 1.5*load < float64(b.firstLoad)) && (wave || now-b.began >= shortest/8)
-	if (full || moved || int(b.limit) != limit && b.tries >= 2) && len(bs.list) < 2*keptBins {
-		step := 0.15 * math.Log(load*b.tries/max(b.startLoads, 1e-9))
-		bs.list = append(bs.list, bin{began: now, ordinal: b.ordinal + 1, misfit: min(step*step, 1), limit: int32(limit), firstLoad: t.load})
+	moved := apart(load, float64(b.firstLoad)) > largeMove && (wave || now-b.began >= shortest/8)
+	if (full || moved || apart(float64(b.limit), float64(limit)) > smallMove && b.tries >= 2) && len(bs.list) < 2*keptBins {
+		step := curveError * math.Log(load*b.tries/max(b.startLoads, 1e-9))
+		bs.list = append(bs.list, bin{began: now, ordinal: b.ordinal + 1, misfit: min(step*step, 1), limit: int32(limit), firstLoad: t.load, slack: bs.slack})
 		b = &bs.list[len(bs.list)-1]
 	}
 	b.tries++
+	if bs.load > bs.peak {
+		bs.peak = bs.load
+		b.cold++
+	}
 	b.startLoads += load
 	b.open++
 	b.mass, b.lightness = b.mass+1, b.lightness+1
@@ -85,6 +100,9 @@ func (bs *bins) start(now time.Duration, t *Ticket, limit int, shortest time.Dur
 // brought nothing. A quick one says nothing about latency.
 func (bs *bins) finish(now time.Duration, t Ticket, res Result, slow bool) {
 	bs.advance(now, res.InFlight-1)
+	if res.Outcome != Void {
+		bs.slack = !res.Pressed
+	}
 	i := t.bin - bs.first
 	if i >= uint32(len(bs.list)) {
 		return
@@ -124,7 +142,7 @@ func (bs *bins) age(now time.Duration) float64 {
 		open, ages = open+b.open, ages+b.open*(now-b.began).Seconds()-b.openStarts
 	}
 	if bs.mean > 0 {
-		return min(ages/open, 16*bs.mean)
+		return min(ages/open, oldestAge*bs.mean)
 	}
 	return ages / open
 }
@@ -140,3 +158,6 @@ func (bs *bins) drop() {
 	bs.list = bs.list[:copy(bs.list, bs.list[1:])]
 	bs.first++
 }
+
+// apart is the ratio of the greater number to the lesser.
+func apart(a, b float64) float64 { return max(a/b, b/a) }

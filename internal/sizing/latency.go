@@ -3,6 +3,7 @@ package sizing
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 )
@@ -14,10 +15,12 @@ const (
 	// Only a limit above this quantile is surely too high.
 	enoughOdds = 0.9
 	// One move multiplies the limit by at most so much, or by farStep up to the lower quantile.
-	downStep, upStep, farStep = 1 / 2.5, 2, 4
-	// leap is a rise of latency within one move that is no drift, unless latencies
-	// within a bin differ by orders of magnitude, which takes their spread past wildSpread.
-	leap, wildSpread = 5, 0.3
+	downStep, upStep, farStep = 1.0 / 3, 2, 4
+	// Past the ceiling, upStep and shortStep take the places of farStep and upStep.
+	shortStep = 1.3
+	// A limit has had its time once half a round of its tries has ended, and it is so many times as old as the
+	// tries in flight, which makes most of a round. Half of both will do if it is probably far too low.
+	settleAges = 1.5
 	// horizon is the highest capacity that a belief has guesses for, until the limit comes near it.
 	horizon = 256
 	// fewestNews is the fewest tries whose end is worth a decision.
@@ -41,10 +44,10 @@ type learner struct {
 	neighbours neighbours
 	shown      uint32 // the first bin that neighbours has not seen
 
-	anchor   float64 // the last limit that was given its full time; a move is measured from it
-	anchored float64 // the latency then
-	stalls   int     // places added since then because nothing finished; they are no ground for a longer step
-	low      bool    // it is the lower quantile's turn
+	anchor  float64 // the last limit that was given its full time; a move is measured from it
+	stalls  int     // places added since then because nothing finished; they are no ground for a longer step
+	falling bool    // the last move was down although items waited, and must get its time
+	low     bool    // it is the lower quantile's turn
 
 	woke, moved, weighed time.Duration // moved includes a decision to stay
 	heard                float64       // tries that have ended since weighed
@@ -60,7 +63,7 @@ func (l *latency) bound() int { return cmp.Or(l.limit, unbounded) }
 // begin makes the learner, and puts the tries that are running in its first bin.
 func (l *latency) begin(now time.Duration) {
 	n := float64(l.running)
-	first := bin{began: now, firstLoad: int32(l.running), tries: n, open: n, lightness: n, mass: n, startLoads: n * (n + 1) / 2}
+	first := bin{began: now, firstLoad: int32(l.running), tries: n, cold: n, open: n, lightness: n, mass: n, startLoads: n * (n + 1) / 2}
 	l.learner = &learner{
 		bins:   bins{list: append(make([]bin, 0, 8), first), first: l.lastBin + 1, load: l.running, seen: now},
 		anchor: float64(l.limit), woke: now, moved: now, weighed: now, upper: unbounded, enough: unbounded,
@@ -78,8 +81,11 @@ func (l *latency) sleep() {
 }
 
 func (l *latency) stalled(limit int) {
+	if l.limit > 0 {
+		l.limit = max(l.limit, limit)
+	}
 	if l.learner != nil {
-		l.limit, l.stalls = max(l.limit, limit), l.stalls+1
+		l.stalls++
 	}
 }
 
@@ -112,7 +118,8 @@ func (l *latency) weighTry(t *Ticket, lightness, mass float64) {
 
 // shortest is the least time for a bin or a decision. It starts low, for the sake of short jobs.
 func (l *learner) shortest(now time.Duration) time.Duration {
-	return min(shortestBin, time.Millisecond+(now-l.woke)/6)
+	const atFirst, shareOfAge = time.Millisecond / 2, 6
+	return min(shortestBin, atFirst+(now-l.woke)/shareOfAge)
 }
 
 func (l *latency) finish(now time.Duration, t Ticket, res Result, slow bool) {
@@ -132,43 +139,54 @@ func (l *latency) finish(now time.Duration, t Ticket, res Result, slow bool) {
 }
 
 // decide may move the bound. limit is the one in force, which another bound may hold lower.
-func (l *latency) decide(now time.Duration, limit, top int, pressed bool) {
+func (l *latency) decide(now time.Duration, limit, ceiling, top int, pressed bool) {
 	if l.learner == nil {
 		return
 	}
 	load := float64(min(limit, l.load+1))
-	if l.heard < max(fewestNews, load/4) || now-l.weighed < l.shortest(now) {
+	hasHad := func(share float64) bool {
+		return l.fresh >= max(fewestNews, share*load/2) && (now-l.moved).Seconds() >= share*settleAges*l.age(now)
+	}
+	if l.heard < max(fewestNews, load/4) || now-l.moved < l.shortest(now) {
 		return
 	}
-	// A limit has had its time after most of a round. Only one that is far too high ends sooner.
-	due := l.fresh >= max(fewestNews, load/2) && (now-l.moved).Seconds() >= 1.5*l.age(now)
+	if now-l.weighed < l.shortest(now) && !hasHad(1) { // Tries that end together may be due within one instant.
+		return
+	}
+	l.heard = 0
 	l.weigh(now, top)
-	if due {
-		// A leap of latency that no curve explains leaves the belief at a loss. Fewer is the safe thing to try.
-		rise := max(1, float64(limit)/l.anchor)
-		if l.anchored > 0 && l.latest > leap*rise*rise*l.anchored && l.spread.of(0) < wildSpread {
-			l.lower, l.upper = min(l.lower, load/2), min(l.upper, load/2)
-		}
-		l.anchor, l.anchored, l.stalls = float64(max(1, limit-l.stalls)), l.latest, 0
-	} else if 2*l.upper > float64(limit) {
+	due := hasHad(1) || l.lower >= upStep*float64(limit) && hasHad(0.5)
+	switch {
+	case due:
+		l.anchor, l.stalls = float64(max(1, limit-l.stalls)), 0
+		l.low = l.low || 2*l.lower < float64(limit) // A descent goes on without turns.
+	case 2*l.upper > float64(limit):
+		return // Only a limit that is far too high ends sooner.
+	}
+	next := l.step(l.target(load, limit, pressed), ceiling, top)
+	if !due && next >= l.limit {
 		return
 	}
-	next := l.step(l.target(load, limit, pressed), top)
-	if next > l.limit && !due {
-		return
-	}
-	if due && 2*next < 3*limit { // A climb goes on without turns.
+	if due && 2*next < 3*limit { // So does a climb.
 		l.low = !l.low
 	}
-	if due || next != l.limit {
-		l.limit, l.moved, l.fresh = next, now, 0
+	l.falling = next < l.limit && pressed
+	l.limit, l.moved, l.fresh = next, now, 0
+}
+
+// reach is how high the limit may rise. It passes the ceiling only if that is probably too low, and then in shorter steps.
+func (l *latency) reach(ceiling, top int) float64 {
+	if l.lower <= float64(ceiling) {
+		return float64(ceiling)
 	}
+	return min(max(float64(ceiling), shortStep*l.anchor, min(l.lower, upStep*l.anchor)), float64(top))
 }
 
 // step is as near to target as one move goes.
-func (l *latency) step(target float64, top int) int {
-	highest := min(max(upStep*l.anchor, min(l.lower, farStep*l.anchor), float64(l.limit)), float64(top))
-	return max(1, int(min(max(target, downStep*l.anchor), highest)+0.6))
+func (l *latency) step(target float64, ceiling, top int) int {
+	highest := min(max(upStep*l.anchor, min(l.lower, farStep*l.anchor)), l.reach(ceiling, top))
+	highest = max(highest, float64(min(l.limit, top)))
+	return max(1, int(math.Round(min(max(target, downStep*l.anchor), highest))))
 }
 
 // target is where the bound should go. It does not rise while no item waits, and places
@@ -194,7 +212,7 @@ func (l *latency) target(load float64, limit int, pressed bool) float64 {
 func (l *latency) weigh(now time.Duration, top int) {
 	l.belief = l.belief.extended(guessesUnder(min(top, max(horizon, 2*l.limit))))
 	l.advance(now, l.load)
-	l.weighed, l.heard = now, 0
+	l.weighed = now
 	k, variation := l.power()
 	show := func(b *bin, see func(observation)) {
 		if o, ok := l.observe(now, b, k, variation); ok {
@@ -210,7 +228,7 @@ func (l *latency) weigh(now time.Duration, top int) {
 			break
 		}
 		if b.successes > 0 && !b.bursts { // Their mean would pass for the latency without a queue.
-			show(b, l.neighbours.see)
+			show(b, func(o observation) { l.neighbours.see(o, b.slack) })
 		}
 	}
 	var room [mostGuesses]track
@@ -228,15 +246,20 @@ func (l *latency) weigh(now time.Duration, top int) {
 	l.curve, l.capacity = b.likeliest()
 }
 
-// insist adds a place unless that is surely too many. Beyond the ceiling it must probably be too few.
+// insist adds a place, unless that is probably too many, or would spoil the test of a lower limit.
+// Once tries have ended, it goes no faster than they can show the harm.
 func (l *latency) insist(now time.Duration, limit, ceiling, top int) {
 	if l.learner == nil {
 		l.begin(now)
 	}
-	if l.belief != nil && now-l.weighed >= shortestBin {
+	if l.mean > 0 && (now-l.weighed).Seconds() >= max(2*shortestBin.Seconds(), l.age(now)/4) {
 		l.weigh(now, top)
 	}
-	if l.enough > float64(limit) && (limit < ceiling || l.lower > float64(limit) && float64(limit) < farStep*l.anchor) {
+	most := float64(ceiling)
+	if l.belief != nil {
+		most = min(l.upper, upStep*max(l.anchor, Wave), l.reach(ceiling, top))
+	}
+	if most > float64(limit) && !l.falling {
 		l.limit = max(l.limit, limit+1)
 	}
 }
@@ -250,9 +273,9 @@ func (l *latency) reason(limit, ceiling int) string {
 	}
 	found := l.lower < float64(ceiling) && l.upper <= 2*l.lower || l.upper < float64(limit)
 	switch {
-	case found && l.curve == thrashing:
+	case found && (l.curve == thrashing || l.curve == seeking):
 		return fmt.Sprintf("the downstream does best with about %.0f at once, and worse with more", l.capacity)
-	case found && (l.curve == bend || l.curve == sagging):
+	case found && (l.curve == bend || l.curve == connecting):
 		return fmt.Sprintf("the downstream serves about %.0f at once", l.capacity)
 	case found && l.neighbours.crowded:
 		return fmt.Sprintf("the downstream serves about %.0f at once, and queues the rest", l.neighbours.served())

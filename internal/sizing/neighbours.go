@@ -41,7 +41,8 @@ type crowd struct {
 	share    float64 // the limit that gives way
 }
 
-func (n *neighbours) see(o observation) {
+// see takes in a bin. If no item waited for it, its latency is none of the limit's doing, and counts as the usual one.
+func (n *neighbours) see(o observation, slack bool) {
 	const (
 		drift              = 0.08 // of latency, from one bin to the next
 		lag                = 0.5  // the most that peak may trail a rising rate
@@ -60,6 +61,9 @@ func (n *neighbours) see(o observation) {
 	gain := v / (v + o.variance)
 	n.latency, n.variance, n.load = n.latency+gain*miss, gain*o.variance, n.load+gain*(o.startLoad-n.load)
 	surely := n.latency + 2*math.Sqrt(n.variance)
+	if slack && !n.crowded {
+		n.least = surely
+	}
 	if !n.crowded {
 		n.least += rise * (surely - n.least)
 	}

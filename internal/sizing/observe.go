@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// overdue is the ratio to even latencies from which a try that still runs says anything.
+const overdue = 1.15
+
 // A spread is how much latencies vary within bins, for each power: the sum of n squared
 // coefficients of variation.
 type spread struct {
@@ -49,6 +52,7 @@ type observation struct {
 	latency, variance   float64
 	startLoad, lifeLoad float64
 	misfit              float64
+	cold                float64 // the share of tries that took the load to a new height
 	fade                float64 // the share of the belief to forget after it
 	// The sum, over so many tries, of the squared coefficient of variation of their latencies' roots.
 	uneven, tries float64
@@ -63,7 +67,10 @@ func (bs *bins) observe(now time.Duration, b *bin, k int, variation float64) (o 
 	if age := (now - b.began).Seconds() - b.openStarts/b.open; b.open > 0 && age > 1e-9 && b.mass > 1e-6 {
 		lifeLoads, lives = lifeLoads+b.mass*max(1, (bs.area-b.openAreas/b.open)/age), lives+b.mass
 		age *= max(b.lightness, 0) / b.mass
-		open = b.mass * math.Pow(age, p)
+		// Where latencies are even, tries that are no older than the others were at their end are about to end too.
+		if k < len(powers)-1 || age*b.successes >= overdue*b.sums[1] {
+			open = b.mass * math.Pow(age, p)
+		}
 		roots, plain, tries = roots+b.mass*math.Sqrt(age), plain+b.mass*age, tries+b.mass
 	}
 	exposure := b.sums[k] + b.wasted[k] + open
@@ -78,6 +85,7 @@ func (bs *bins) observe(now time.Duration, b *bin, k int, variation float64) (o 
 		startLoad: math.Log(b.startLoads / b.tries),
 		lifeLoad:  math.Log(lifeLoads / lives),
 		misfit:    b.misfit,
+		cold:      b.cold / b.tries,
 		fade:      0.002 + 0.1/float64(b.ordinal+10), // What has held for long is likely to go on.
 		tries:     max(tries, 1),
 	}

@@ -10,12 +10,12 @@ type Sight struct {
 	Procs      int           // GOMAXPROCS
 	Busy       int           // goroutines that have a processor or wait for one, less any that only look
 	Outside    int           // goroutines in C or in a system call, which may compute or wait
-	Collecting bool          // a garbage collection is under way, for which goroutines may be waiting
+	Collecting bool          // a garbage collection seems to be under way, for which goroutines may be waiting
 	CPU        time.Duration // processor time used so far
 
-	// As of the last collection. MemoryLimit is 0 without GOMEMLIMIT.
-	Collections       uint64
-	Live, MemoryLimit float64
+	// These are 0 without GOMEMLIMIT. Live is as of the last collection, and Heap is now, with the garbage.
+	Collections             uint64
+	Live, Heap, MemoryLimit float64
 }
 
 // Waiting reports whether some of so many tries surely wait for something other than a processor.
@@ -34,23 +34,27 @@ const (
 	idleUse, fullUse = 0.25, 0.8
 	// shortestWait is less than it takes to put a goroutine to sleep and wake it on a busy host.
 	shortestWait = 50 * time.Microsecond
+	// liftEvery is the most watches, about five seconds' worth, between two lifts.
+	liftEvery = 256
 )
 
-// processors bounds the limit to about one try for each processor, until tries are
-// seen to wait, and again once they are seen not to.
+// processors bounds the limit to about one try for each processor, until tries are seen to wait, and again once
+// they are seen not to. In between, it only trims off the tries that stand in line for a processor.
 //
-// The scheduler counts busy goroutines, but not whose they are. So now and then the bound
-// is lifted above that count for one watch. If the busy ones are the tries, the count follows.
+// The scheduler counts busy goroutines, but not whose they are. So the bound is changed for one watch: lifted now
+// and then while tries seem to compute, or trimmed. If the busy ones are the tries, their count follows.
 type processors struct {
 	count   int
-	waiting bool // tries wait, so there is no bound
+	waiting bool // tries wait
 	full    uint // watches in a row in which they computed
-
-	misled uint // doubles the proof; it grows each time that verdict falls at its first test
+	calm    int  // sights in a row in which they may have, since they waited
 
 	lifted  int // places added for this watch
-	others  int // the surplus of the watch before
 	stalled int // places added because nothing finished
+	trimmed int // the bound while tries wait; 0: none
+	others  int // busy goroutines that were found not to be tries
+	before  int // the busy ones before a trim that has yet to be judged
+	cut     int // and the places that it took
 
 	seen  time.Duration // the last sight
 	watch watch
@@ -62,23 +66,22 @@ type watch struct {
 	// Sights in all, those in which tries surely waited, and those in which they may have.
 	sights, waiting, absent int
 	surplus                 int // the fewest busy goroutines beyond the number of tries
+	busy                    int // their sum over the sights
+	ended                   int // tries
 }
 
 func (p *processors) bound() int {
-	if p.waiting {
-		return unbounded
+	switch {
+	case !p.waiting:
+		return p.count + max(p.lifted, p.stalled)
+	case p.trimmed > 0:
+		return p.trimmed
 	}
-	return p.count + max(p.lifted, p.stalled)
+	return unbounded
 }
 
 // release lifts the bound, since tries have been seen to wait.
-func (p *processors) release() {
-	misled := uint(0)
-	if p.full > 0 && p.full <= 2 {
-		misled = min(p.misled+2, 16)
-	}
-	*p = processors{count: p.count, waiting: true, misled: misled}
-}
+func (p *processors) release() { *p = processors{count: p.count, waiting: true, others: p.others} }
 
 func (p *processors) allow(limit int) {
 	if !p.waiting {
@@ -86,40 +89,69 @@ func (p *processors) allow(limit int) {
 	}
 }
 
-func (p *processors) due(now time.Duration) bool { return now-p.seen >= sightEvery }
-
 // see returns the limit that is worth trying if it has just found that tries wait, and else 0.
-func (p *processors) see(now time.Duration, s Sight, inFlight int, atLimit bool, usual time.Duration) (worth int) {
-	w := &p.watch
-	p.count, p.seen = s.Procs, now
-	if surplus := s.Busy - inFlight; !atLimit || p.waiting && !s.Collecting && (surplus < 0 || surplus > s.Procs) {
+func (p *processors) see(now time.Duration, s Sight, inFlight, limit int, usual time.Duration) (worth int) {
+	w, surplus := &p.watch, s.Busy-inFlight
+	p.count, p.seen, p.calm = s.Procs, now, p.calm+1
+	if !s.Collecting && (surplus < 0 || surplus > s.Procs) {
+		p.calm = 0
+	}
+	if busy := s.Busy + s.Outside - p.others; p.trimmed > 0 && !s.Collecting && busy <= p.count {
+		p.trimmed, p.cut = p.trimmed+p.trimmed/4+1, 0 // No try is in line for a processor.
+		if busy <= 0 || p.trimmed > 2*limit {
+			p.trimmed = 0
+		}
+	}
+	if inFlight < limit || p.cut > 0 && inFlight > limit {
 		*w = watch{}
 		return 0
 	}
-	if w.add(now, s, inFlight); w.sights < fewestSights || now-w.began < shortestWatch || p.waiting && w.sights < proof<<p.misled {
+	w.add(now, s, inFlight)
+	if w.sights < fewestSights || now-w.began < shortestWatch {
 		return 0
 	}
 	last, use := *w, float64(s.CPU-w.cpu)/float64(now-w.began)/float64(s.Procs)
 	*w = watch{}
 	switch {
-	case p.waiting && use < fullUse:
+	case p.waiting && (use < fullUse || p.calm < proof):
+		p.trim(inFlight, last)
 		return 0
-	case use < idleUse, use < fullUse && 2*last.absent > last.sights:
+	case use < idleUse && last.absent > 0, use < fullUse && 2*last.absent > last.sights:
+		// A low use alone would not do: the process may be given only a fraction of a core.
 		return int(min(Wave, 2*float64(inFlight)/use))
 	case p.lifted > 0 && last.waiting == last.sights, p.lifted > 2 && 2*(p.others-last.surplus) > p.lifted && last.absent == 0:
 		return Wave
 	}
-	p.waiting, p.lifted, p.others = false, 0, max(0, min(last.surplus, Wave*Wave))
-	if p.full++; (bits.OnesCount(p.full) == 1 || p.full%256 == 0) && (usual == 0 || usual > shortestWait) {
+	p.waiting, p.lifted, p.trimmed, p.cut, p.others = false, 0, 0, 0, max(0, last.surplus)
+	p.full++
+	if (bits.OnesCount(p.full) == 1 || p.full%liftEvery == 0) && (usual == 0 || usual > shortestWait) {
 		p.lifted = min(p.others+1, Wave)
 	}
 	return 0
 }
 
-func (w *watch) add(now time.Duration, s Sight, tries int) {
-	if w.sights++; w.sights == 1 {
-		w.began, w.cpu, w.surplus = now, s.CPU, unbounded
+// trim cuts the bound if a good part of the load has stood in line for a processor all through w.
+func (p *processors) trim(load int, w watch) {
+	busy := w.busy / w.sights
+	if p.cut > 0 && 2*(p.before-busy) < p.cut {
+		p.trimmed, p.others = 0, busy
 	}
+	p.cut, p.others = 0, max(min(p.others, busy), w.surplus)
+	// Twice as many busy tries as processors leave none idle. Tries that wake
+	// together also stand in line, but they have all ended by the next sight.
+	spare := busy - p.others - 2*p.count
+	if 3*spare >= load && spare > 2*w.ended/(w.sights-1) {
+		p.trimmed = max(load-spare, load/3)
+		p.before, p.cut = busy, load-p.trimmed
+	}
+}
+
+func (w *watch) add(now time.Duration, s Sight, tries int) {
+	if w.sights == 0 {
+		*w = watch{began: now, cpu: s.CPU, surplus: unbounded}
+	}
+	w.sights++
+	w.busy += s.Busy
 	w.surplus = min(w.surplus, s.Busy-tries)
 	if s.Busy < tries {
 		w.absent++
@@ -130,7 +162,10 @@ func (w *watch) add(now time.Duration, s Sight, tries int) {
 }
 
 func (p *processors) reason() string {
-	if p.full > 0 {
+	switch {
+	case p.waiting:
+		return "the tasks keep the processors busy, so more at once would only wait for one"
+	case p.full > 0:
 		return "the tasks keep the processors busy, so about one runs on each"
 	}
 	return "one task for each processor, until tasks are seen to wait"

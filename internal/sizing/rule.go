@@ -4,6 +4,18 @@
 // (latency.go), what errors show (throttle.go, failures.go), and what the host's processors and
 // memory allow (processors.go, memory.go). docs/sizing.md explains the method.
 //
+// A Rule is in one of three states:
+//
+//   - Fixed: the bounds leave nothing to decide, and nothing is measured.
+//   - Cold: tries have not been seen to wait, so the limit is about the number of processors, and latency
+//     is asleep. A Rule starts so, and comes back once its tries have kept the processors full for a while.
+//   - Waiting: tries wait, and latency moves the limit. A sight of blocked tries leads here, and so does
+//     an item that cannot wait, or the Lesson of an earlier call.
+//
+// After every method the limit is the lowest of the bounds, moved into the range that was given. That range
+// is passed only upwards, on evidence, and as far as Reach. No bound is below 1, and each rises again once its
+// cause has gone, so the limit never stays collapsed.
+//
 // The package is pure: it reads no clock and starts no goroutine. The caller reports
 // when tries start and finish, and reads back a limit.
 package sizing
@@ -19,9 +31,10 @@ const (
 	// Wave is the limit that tries get on no other evidence than that they block,
 	// so that a small fan-out leaves together.
 	Wave = 32
-	// stallAfter is how long nothing may finish before the limit grows by one. It
-	// doubles at every second step, up to 32 times, since the tries may only be long.
-	stallAfter = time.Second
+	// stallAfter is how long nothing may finish before the limit grows by one. It doubles at every
+	// second step, since the tries may only be long: up to half a minute while all that waits could
+	// start, so that a meeting of them all is soon complete, and otherwise up to about an hour.
+	stallAfter, fewDoublings, mostDoublings = time.Second, 5, 12
 	// unbounded is the value of a bound that has nothing against any limit.
 	unbounded = math.MaxInt32
 )
@@ -48,16 +61,6 @@ const (
 	Host             // processors and memory
 )
 
-// A Max is what a Rule's upper bound stands for.
-type Max uint8
-
-// The kinds of upper bound.
-const (
-	Given Max = iota // by the user
-	Firm             // the default ceiling of one call, which the limit on open files may lower
-	Soft             // the default ceiling of a shared limiter: only evidence takes the limit past it
-)
-
 // fewForKey is the limit of a Downstream rule until an item has had to wait. So far it need not learn anything.
 const fewForKey = 4
 
@@ -73,6 +76,9 @@ type Ticket struct {
 	number    uint64  // among the rule's tries
 	known     int32   // the highest load that the downstream was known to take by then
 }
+
+// Load is the number of tries that were in flight as this one started, itself included.
+func (t Ticket) Load() int { return int(t.load) }
 
 // met is the load that the try met: the higher of those at its start and at its end.
 func (t Ticket) met(res Result) int { return max(int(t.load), res.InFlight) }
@@ -95,7 +101,7 @@ type Result struct {
 // It is not safe for concurrent use.
 type Rule struct {
 	Scope Scope // set before Init
-	Max   Max   // set before Init and SetBounds
+	Reach int   // how far evidence may take the limit past the upper bound; set before Init and SetBounds
 
 	min, max, limit int
 
@@ -104,7 +110,6 @@ type Rule struct {
 	failures   failures
 	processors processors
 	memory     memory
-	course     course
 	sizes      *sizes // nil until an item has had one
 	rested     int    // the limit as of the last Rest
 	starts     uint64
@@ -113,6 +118,7 @@ type Rule struct {
 	slowest  time.Duration // the longest time of a try, lately
 	progress time.Duration // when a try last finished, or the limit last grew for want of that
 	stalls   int           // such steps since a try finished
+	few      bool          // all that waited at the last of them could start
 }
 
 // Init makes the zero Rule stay within lo and hi, on a host with so many processors.
@@ -135,12 +141,7 @@ func (r *Rule) Gap() time.Duration { return r.throttle.gap(r.usual) }
 func (r *Rule) Fixed() bool { return r.min == r.top() }
 
 // top is the highest that the limit may go.
-func (r *Rule) top() int {
-	if r.Max == Soft {
-		return unbounded
-	}
-	return r.max
-}
+func (r *Rule) top() int { return max(r.max, r.Reach) }
 
 // Cold reports whether the limit is low only because tries have not been seen to wait.
 func (r *Rule) Cold() bool { return !r.processors.waiting && r.limit < r.max }
@@ -211,7 +212,7 @@ func (r *Rule) Finish(now time.Duration, t Ticket, res Result) {
 	if res.Outcome == Void || r.Fixed() {
 		return
 	}
-	r.follow(t, res, max(took, 1))
+	r.processors.watch.ended += res.Tries
 	r.progress, r.stalls = max(r.progress, now+res.Pause), 0
 	r.slowest = max(took, r.slowest-r.slowest/100)
 	switch res.Outcome {
@@ -235,7 +236,7 @@ func (r *Rule) Finish(now time.Duration, t Ticket, res Result) {
 		}
 		r.throttle.refuse(now, t, res, r.usual)
 	}
-	r.latency.decide(now, r.limit, r.top(), res.Pressed)
+	r.latency.decide(now, r.limit, r.max, r.top(), res.Pressed)
 	r.settle()
 }
 
@@ -255,14 +256,20 @@ func (r *Rule) Outage(now time.Duration, lasting bool, took time.Duration) {
 
 // Curious reports whether it is time for another call of See.
 func (r *Rule) Curious(now time.Duration) bool {
-	return !r.Fixed() && r.Scope != Downstream && r.processors.due(now)
+	return !r.Fixed() && r.Scope != Downstream && now-r.processors.seen >= sightEvery
+}
+
+// Watchful reports whether the limit is held down by a bound that the next sight may lift, even if no try ends.
+func (r *Rule) Watchful() bool {
+	return r.Cold() || r.processors.trimmed == r.limit || r.memory.untried() && r.memory.limit == r.limit
 }
 
 // See takes in the state of the process, while inFlight tries hold a place.
 func (r *Rule) See(now time.Duration, s Sight, inFlight int) {
 	r.memory.see(now, s, inFlight, r.usual)
-	switch worth := r.processors.see(now, s, inFlight, inFlight >= r.limit, r.usual); {
+	switch worth := r.processors.see(now, s, inFlight, r.limit, r.usual); {
 	case worth > 0:
+		r.memory.beginWave(now, s)
 		r.wake(max(worth, r.limit))
 	case !r.processors.waiting:
 		r.latency.sleep()
@@ -278,6 +285,15 @@ func (r *Rule) Blocked(now time.Duration) {
 	}
 }
 
+// SeeBlocked is See and Blocked at once, which lets memory hold back the first wave.
+func (r *Rule) SeeBlocked(now time.Duration, s Sight, inFlight int) {
+	if r.Cold() && r.Scope != Downstream {
+		r.memory.see(now, s, inFlight, r.usual)
+		r.memory.beginWave(now, s)
+	}
+	r.Blocked(now)
+}
+
 // wake hands over from the processors to latency, which starts at the given limit.
 func (r *Rule) wake(limit int) {
 	r.processors.release()
@@ -288,7 +304,10 @@ func (r *Rule) wake(limit int) {
 
 // StallsAt is when Stalled will act if nothing finishes first.
 func (r *Rule) StallsAt() (at time.Duration, ok bool) {
-	wait := stallAfter << min(r.stalls/2, 5)
+	wait := stallAfter << min(r.stalls/2, mostDoublings)
+	if r.few {
+		wait = min(wait, stallAfter<<fewDoublings)
+	}
 	if r.processors.full > 0 {
 		wait *= 10 // Only a try that spins can be waiting.
 	}
@@ -298,13 +317,13 @@ func (r *Rule) StallsAt() (at time.Duration, ok bool) {
 	return r.progress + wait, r.limit < r.max
 }
 
-// Stalled reports that items are waiting. If nothing has finished for long, the
+// Stalled reports that so many items are waiting. If nothing has finished for long, the
 // tries in flight may be waiting for one of those items, so the limit grows by one.
-func (r *Rule) Stalled(now time.Duration) {
+func (r *Rule) Stalled(now time.Duration, waiting int) {
 	if at, ok := r.StallsAt(); !ok || now < at {
 		return
 	}
-	r.progress, r.stalls = now, r.stalls+1
+	r.progress, r.stalls, r.few = now, r.stalls+1, waiting <= r.max-r.limit
 	r.latency.stalled(r.limit + 1)
 	r.failures.allow(r.limit + 1)
 	r.throttle.allow(r.limit + 1)
@@ -340,7 +359,7 @@ func (r *Rule) Reason() string {
 		return r.throttle.reason(r.usual)
 	case r.failures.bound() <= r.limit:
 		return r.failures.reason()
-	case !r.processors.waiting:
+	case !r.processors.waiting || r.processors.trimmed == r.limit:
 		return r.processors.reason()
 	case r.Scope == Host:
 		return "each key has a limit of its own"

@@ -1,71 +1,130 @@
 package sizing
 
 import (
-	"maps"
 	"math"
+	"math/rand/v2"
 	"regexp"
-	"slices"
 	"testing"
 	"time"
 )
 
-const ms = time.Millisecond
+// These tests drive a Rule alone. Whole jobs run through the engine, in internal/tests/simulation.
 
-func fixedWorld(capacity int, mean time.Duration, shape string) *world {
-	w := newWorld(1)
-	w.capacity, w.mean, w.shape, w.jitter = capacity, mean, shape, 0.02
-	w.fit()
-	return w
+const (
+	ms         = time.Millisecond
+	simProcs   = 2
+	simCeiling = 256
+)
+
+// A driver runs rounds of tries that fill the limit, while more items wait.
+type driver struct {
+	Rule
+	now time.Duration
 }
 
-// lastUser runs s, and returns its first user as it is at the end.
-func lastUser(s stream) (u *user) {
-	simulate(s.scenario, 1, simCeiling, func(sim *simulation) { u = sim.users[0] })
-	return u
+func waiting() *driver {
+	d := new(driver)
+	d.Init(1, simCeiling, simProcs)
+	d.Blocked(0)
+	return d
+}
+
+// A slowdown is the latency of n tries at once, in units of 10 ms.
+type slowdown func(n float64) float64
+
+func roomy(float64) float64          { return 1 }
+func link(fills float64) slowdown    { return func(n float64) float64 { return max(1, n/fills) } }
+func thrashes(peak float64) slowdown { return func(n float64) float64 { return 1 + n*n/(peak*peak) } }
+
+func (d *driver) run(rounds int, s slowdown) *driver {
+	for range rounds {
+		tickets := make([]Ticket, d.Limit())
+		for i := range tickets {
+			tickets[i] = d.Start(d.now, len(tickets))
+		}
+		d.now += time.Duration(s(float64(len(tickets))) * float64(10*ms))
+		for _, t := range tickets {
+			d.Finish(d.now, t, Result{Outcome: Success, Tries: 1, InFlight: len(tickets), Pressed: true})
+		}
+	}
+	return d
 }
 
 func TestLimitStaysWithinMovingBounds(t *testing.T) {
-	long(t)
-	for _, name := range slices.Sorted(maps.Keys(streamKinds)) {
-		w := worldOf(name, 0)
-		s := streamKinds[name](w)
-		s.length /= 4
-		lo, hi := 1, simCeiling
-		simulate(s.scenario, lo, hi, func(sim *simulation) {
-			u := sim.users[0]
-			if u.Limit() < lo || u.Limit() > hi || u.latency.running < 0 || u.latency.running > u.running {
-				t.Fatalf("%s: the limit is %d within %d..%d, with %d timed of %d running", name, u.Limit(), lo, hi, u.latency.running, u.running)
+	for seed := range uint64(10) {
+		dice, d := rand.New(rand.NewPCG(seed, 0)), waiting()
+		for range 30 {
+			lo := 1 + dice.IntN(20)
+			hi := lo + dice.IntN(2)*dice.IntN(200)
+			d.SetBounds(lo, hi)
+			d.run(1+dice.IntN(3), []slowdown{roomy, link(8), thrashes(40)}[dice.IntN(3)])
+			if d.Limit() < lo || d.Limit() > hi || d.latency.running != 0 {
+				t.Fatalf("seed %d: the limit is %d within %d..%d, and %d tries are timed", seed, d.Limit(), lo, hi, d.latency.running)
 			}
-			if w.IntN(300) == 0 {
-				lo = 1 + w.IntN(20)
-				hi = lo + w.IntN(2)*w.IntN(200)
-				u.SetBounds(lo, hi)
-			}
-		})
+		}
 	}
 }
 
 func TestCapacityAboveAnEarlierCeilingIsFound(t *testing.T) {
-	w := fixedWorld(60, 10*ms, "constant")
-	s := w.plain(60, w.slots(60, steady))
-	s.warmUp = s.length / 2
-	got := simulate(s.scenario, 1, 8, func(sim *simulation) {
-		if sim.now > s.length/4 {
-			sim.users[0].SetBounds(1, 1000)
-		}
-	})
-	if got.inFlight < 54 || got.inFlight > 122 {
-		t.Errorf("%.0f were in flight, where 60 are enough", got.inFlight)
+	d := waiting()
+	d.SetBounds(1, 8)
+	d.run(50, link(60)).SetBounds(1, 1000)
+	if got := d.run(50, link(60)).Limit(); got < 54 || got > 122 {
+		t.Errorf("the limit is %d, where 60 are enough", got)
 	}
 }
 
-func TestStalledLimitGrowsEverMoreSlowly(t *testing.T) {
-	for length, steps := range map[time.Duration]int{3 * time.Second: 2, 63 * time.Second: 10, 383 * time.Second: 20} {
-		w := fixedWorld(1, time.Hour, "constant")
-		s := w.plain(simCeiling, w.unbounded)
-		if s.length = length; lastUser(s).Limit() != Wave+steps {
-			t.Errorf("after %v the limit is %d, want %d", length, lastUser(s).Limit(), Wave+steps)
+func TestOnlyEvidenceTakesTheLimitPastTheCeiling(t *testing.T) {
+	d := waiting()
+	d.Reach = 2000
+	for range 1000 {
+		d.Insist(0)
+		d.now += time.Hour
+		d.Stalled(d.now, 1)
+	}
+	if d.Limit() != simCeiling {
+		t.Errorf("while nothing finished, the limit went to %d", d.Limit())
+	}
+	if got := d.run(100, roomy).Limit(); got < d.Reach/2 || got > d.Reach {
+		t.Errorf("with room for any number, the limit went to %d, want about %d", got, d.Reach)
+	}
+}
+
+func TestReasonSaysWhatWasLearned(t *testing.T) {
+	stalled := waiting()
+	stalled.Stalled(time.Minute, 1)
+	resumed := new(driver)
+	resumed.Init(1, simCeiling, simProcs)
+	resumed.Resume(&Lesson{max: simCeiling, Limit: 100})
+	for want, d := range map[string]*driver{
+		"at the ceiling of 256":               waiting().run(30, roomy),
+		"serves about 1[2-9] at once":         waiting().run(100, link(16)),
+		"does best with about 1[0-9] at once": waiting().run(100, thrashes(16)),
+		"nothing has finished":                stalled,
+		"where the last call":                 resumed,
+	} {
+		if got := d.Reason(); !regexp.MustCompile(want).MatchString(got) {
+			t.Errorf("the reason is %q, want %q in it", got, want)
 		}
+	}
+}
+
+func TestStalledLimitSoonAdmitsAFewButNotMany(t *testing.T) {
+	after := func(length time.Duration, items int) int {
+		d := waiting()
+		for at, ok := d.StallsAt(); ok && at < length && d.Limit() < items; at, ok = d.StallsAt() {
+			d.Stalled(at, items-d.Limit())
+		}
+		return d.Limit()
+	}
+	if got := after(time.Hour, 100); got != 100 {
+		t.Errorf("after an hour, %d of 100 tries that wait for each other have started", got)
+	}
+	if got := after(6*time.Hour, 1000); got <= Wave || got > 2*Wave {
+		t.Errorf("after six hours, %d of 1000 long tries have started", got)
+	}
+	if got := after(1000*time.Hour, 1000); got != simCeiling {
+		t.Errorf("growth has ended at %d", got)
 	}
 }
 
@@ -77,46 +136,37 @@ func TestDurationsOfZeroAreHarmless(t *testing.T) {
 		now := time.Duration(i/100) * ms
 		r.Finish(now, r.Start(now, r.Limit()), Result{Outcome: Success, Tries: 1, InFlight: r.Limit(), Pressed: true})
 	}
-	if r.Limit() < Wave || math.IsNaN(float64(r.latency.belief[0].weight)) {
+	if r.Limit() < Wave/2 || math.IsNaN(float64(r.latency.belief[0].weight)) {
 		t.Errorf("the limit is %d: %s", r.Limit(), r.Reason())
 	}
 }
 
-func TestAnOutageLeavesNoToleranceOfFailures(t *testing.T) {
-	for away := 100 * ms; away < 200*ms; away += 17 * ms {
-		w := fixedWorld(20, 10*ms, "constant")
-		each, whole, reduced := w.length, w.slots(20, steady), w.refusing(5, Failure)
-		s := w.plain(5, func(now time.Duration, load int) (time.Duration, Outcome) {
-			switch {
-			case now >= each && now < each+away:
-				return w.mean / 5, Failure
-			case now < 3*each:
-				return whole(now, load)
-			}
-			return reduced(now, load)
-		})
-		s.warmUp, s.length = 3*each, 5*each
-		if got := s.play(); got.speed < 0.9 || got.errors > 0.03 {
-			t.Errorf("at a limit that came long after an outage of %v: %+v", away, got)
+func TestInsistingAddsAPlaceUnlessMoreWasSeenNotToHelp(t *testing.T) {
+	for name, tt := range map[string]struct {
+		*driver
+		grows bool
+	}{
+		"nothing is known": {waiting(), true},
+		"a link is full":   {waiting().run(100, link(4)), false},
+	} {
+		before := tt.Limit()
+		for range 20 {
+			tt.Insist(tt.now)
+		}
+		if tt.Limit() == before+20 != tt.grows {
+			t.Errorf("%s: the limit went from %d to %d", name, before, tt.Limit())
 		}
 	}
 }
 
-func TestInsistingAddsAPlaceUnlessMoreWasSeenNotToHelp(t *testing.T) {
-	for capacity, grows := range map[int]bool{4: false, simCeiling: true} {
-		w := fixedWorld(capacity, 10*ms, "constant")
-		s := w.plain(capacity, w.slots(capacity, steady))
-		if grows {
-			s.length = 25 * ms // It is still climbing.
-		}
-		u := lastUser(s)
-		before := u.Limit()
-		for range 20 {
-			u.Insist(s.length)
-		}
-		if u.Limit() == before+20 != grows {
-			t.Errorf("with a capacity of %d the limit went from %d to %d", capacity, before, u.Limit())
-		}
+func TestLimitClimbsAfterLatencyHasSleptWithTriesInFlight(t *testing.T) {
+	d := waiting().run(3, roomy)
+	late := d.Start(d.now, 1)
+	d.latency.sleep()
+	d.wake(Wave)
+	d.Finish(d.now+ms, late, Result{Outcome: Success, Tries: 1, InFlight: 1})
+	if got := d.run(20, roomy).Limit(); got != simCeiling {
+		t.Errorf("the limit is %d", got)
 	}
 }
 

@@ -119,7 +119,7 @@ func TestStalledLimitGrowsEverMoreSlowlyUpToItsMax(t *testing.T) {
 func TestStalledCallStopsAtTheDefaultCeiling(t *testing.T) {
 	forEveryCall(t, func(t *testing.T, c joiningCall) {
 		var tasks census
-		wantErr(t, c.run(stopAfter(t, 24*time.Hour), defaultCeiling()+50, tasks.watch(sleeping(48*time.Hour))), errStopped)
+		wantErr(t, c.run(stopAfter(t, 500*time.Hour), defaultCeiling()+50, tasks.watch(sleeping(1000*time.Hour))), errStopped)
 		wantEqual(t, "peak", tasks.peak, defaultCeiling())
 	})
 }

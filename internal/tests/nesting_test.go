@@ -124,7 +124,7 @@ func TestCallUnderAFullCeilingRunsOneItemAndASizedOneIgnoresIt(t *testing.T) {
 				return stride.Each(ctx, upTo(2*defaultCeiling()), func(context.Context, int) error { <-release; return nil })
 			}
 			defer close(release)
-			time.Sleep(24 * time.Hour)
+			time.Sleep(500 * time.Hour)
 			wantErr(t, stride.Each(ctx, upTo(10), unsized.watch(sleeping(time.Second))), nil)
 			return stride.Each(ctx, upTo(10), sized.watch(sleeping(time.Second)), stride.Workers(5))
 		}), nil)

@@ -1,31 +1,32 @@
-package sizing
+package simulation
 
 import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"testing"
 	"time"
+
+	"github.com/stride-go/stride/internal/sizing"
 )
 
 // An answer is a downstream that knows how a try will end as it starts. load counts the
 // tries of all its users that are in flight, this one included.
-type answer func(now time.Duration, load int) (time.Duration, Outcome)
+type answer func(now time.Duration, load int) (time.Duration, error)
 
 // A stream is a scenario whose items never run out, and what the best fixed count gets from it.
 type stream struct {
 	scenario
 	best   float64 // successes a second
 	enough float64 // tries in flight that it takes
-	errors float64 // share of tries that fail at any load
 }
 
-func (s stream) play() score {
-	got := simulate(s.scenario, 1, simCeiling, nil)
+func (s stream) play(t *testing.T) score {
+	got := s.simulate(t)
 	return score{
 		name:     s.name,
-		speed:    got.successes / got.took.Seconds() / s.best,
+		speed:    float64(got.successes) / got.took.Seconds() / s.best,
 		inFlight: got.inFlight / (2*s.enough + 2*float64(max(s.users, 1))),
-		errors:   max(0, got.errors/(got.successes+got.errors)-s.errors),
 	}
 }
 
@@ -51,9 +52,16 @@ func newWorld(seed uint64) *world {
 	return w
 }
 
+// plainWorld has the given latencies, on a machine whose speed does not wander.
+func plainWorld(mean time.Duration, shape string) *world {
+	w := newWorld(*firstSeed)
+	w.mean, w.shape, w.jitter = mean, shape, 0
+	return w
+}
+
 // fit sets the length to a few hundred rounds of tries, and a few thousand tries.
 func (w *world) fit() {
-	w.length = max(w.mean*time.Duration(max(400, 4000/w.capacity)), 400*time.Millisecond)
+	w.length = max(w.mean*time.Duration(max(200, 4000/w.capacity)), 400*time.Millisecond)
 }
 
 // between is uniform in the logarithm.
@@ -65,7 +73,8 @@ func (w *world) service(scale float64) time.Duration {
 	case "long-tailed":
 		scale *= math.Exp(0.9*w.NormFloat64() - 0.9*0.9/2)
 	case "two-humped": // as with a cache that misses one time in five
-		if scale /= 2.8; w.IntN(5) == 0 {
+		scale /= 2.8
+		if w.IntN(5) == 0 {
 			scale *= 10
 		}
 	}
@@ -89,10 +98,10 @@ func (w *world) slots(n int, scale func(now time.Duration) float64) answer {
 	for range n {
 		free.push(0, 0)
 	}
-	return func(now time.Duration, _ int) (time.Duration, Outcome) {
+	return func(now time.Duration, _ int) (time.Duration, error) {
 		end := max(now, free.pop()) + w.service(scale(now))
 		free.push(end, end)
-		return end - now, Success
+		return end - now, nil
 	}
 }
 
@@ -100,21 +109,21 @@ func steady(time.Duration) float64 { return 1 }
 
 // thrashing has its peak, at twice the unloaded latency, with n tries at once.
 func (w *world) thrashing(n int) answer {
-	return func(_ time.Duration, load int) (time.Duration, Outcome) {
+	return func(_ time.Duration, load int) (time.Duration, error) {
 		x := float64(load) / float64(n)
-		return w.service(1 + x*x), Success
+		return w.service(1 + x*x), nil
 	}
 }
 
 // refusing answers quickly, with the given outcome, beyond n tries at once.
-func (w *world) refusing(n int, outcome Outcome) answer {
+func (w *world) refusing(n int, outcome error) answer {
 	quick := time.Duration(float64(w.mean) * w.between(0.02, 0.2))
 	return w.refusingAfter(n, outcome, func() time.Duration { return quick })
 }
 
-func (w *world) refusingAfter(n int, outcome Outcome, delay func() time.Duration) answer {
+func (w *world) refusingAfter(n int, outcome error, delay func() time.Duration) answer {
 	var ends minHeap[time.Duration]
-	return func(now time.Duration, _ int) (time.Duration, Outcome) {
+	return func(now time.Duration, _ int) (time.Duration, error) {
 		for len(ends) > 0 && ends[0].at <= now {
 			ends.pop()
 		}
@@ -123,7 +132,7 @@ func (w *world) refusingAfter(n int, outcome Outcome, delay func() time.Duration
 		}
 		took := w.service(1)
 		ends.push(now+took, 0)
-		return took, Success
+		return took, nil
 	}
 }
 
@@ -133,34 +142,34 @@ func (w *world) rateCapped(places float64, refuse bool) stream {
 	every := time.Duration(float64(w.mean) / places)
 	burst := time.Duration(float64(max(every, w.mean)) * w.between(3, 20))
 	next := -time.Duration(w.IntN(2)) * burst // The allowance is full at first, or spent.
-	s := w.plain(int(math.Ceil(places)), func(now time.Duration, _ int) (time.Duration, Outcome) {
+	s := w.plain(int(math.Ceil(places)), func(now time.Duration, _ int) (time.Duration, error) {
 		next = max(next, now-burst)
 		if next > now && refuse {
-			return w.mean / 3, Refusal
+			return w.mean / 3, errRefused
 		}
 		wait := max(0, next-now)
 		next += every
-		return wait + w.service(1), Success
+		return wait + w.service(1), nil
 	})
 	s.best, s.length = 1/every.Seconds(), max(s.length, 4000*every)
 	return s
 }
 
-func (w *world) unbounded(_ time.Duration, _ int) (time.Duration, Outcome) {
-	return w.service(1), Success
+func (w *world) unbounded(_ time.Duration, _ int) (time.Duration, error) {
+	return w.service(1), nil
 }
 
 // flaky makes a share of tries end quickly with the given outcome, at any load.
-func (w *world) flaky(share float64, outcome Outcome) stream {
-	w.capacity = simCeiling
+func (w *world) flaky(share float64, outcome error) stream {
+	w.capacity = ceiling
 	w.fit()
-	s := w.plain(simCeiling, func(now time.Duration, load int) (time.Duration, Outcome) {
+	s := w.plain(ceiling, func(now time.Duration, load int) (time.Duration, error) {
 		if w.Float64() < share {
 			return w.mean / 10, outcome
 		}
 		return w.unbounded(now, load)
 	})
-	s.errors, s.best = share, s.best*(1-share)/(1-share+share/10)
+	s.best *= (1 - share) / (1 - share + share/10)
 	s.name += fmt.Sprintf(", %.1f%% fail", 100*share)
 	return s
 }
@@ -176,18 +185,18 @@ func (w *world) interrupted(frozen bool) stream {
 	case 0:
 		serve = w.slots(w.capacity, steady)
 	case 1:
-		serve = w.refusing(w.capacity, Refusal)
+		serve = w.refusing(w.capacity, errRefused)
 	default:
 		w.capacity = max(w.capacity, 8)
 		thrashing := w.thrashing(w.capacity)
-		serve = func(now time.Duration, load int) (time.Duration, Outcome) {
+		serve = func(now time.Duration, load int) (time.Duration, error) {
 			took, outcome := thrashing(now, load)
 			return took / 2, outcome
 		}
 	}
-	s := w.plain(w.capacity, func(now time.Duration, load int) (time.Duration, Outcome) {
+	s := w.plain(w.capacity, func(now time.Duration, load int) (time.Duration, error) {
 		if !frozen && now >= from && now < from+away {
-			return w.mean / 5, Failure
+			return w.mean / 5, errFailed
 		}
 		own := now - min(max(now-from, 0), away) // The downstream's clock stands still meanwhile.
 		took, outcome := serve(own, load)
@@ -203,16 +212,9 @@ func (w *world) interrupted(frozen bool) stream {
 // streamKinds makes streams of a few hundred rounds.
 var streamKinds = map[string]func(w *world) stream{
 	"waiting": func(w *world) stream {
-		w.capacity = simCeiling
+		w.capacity = ceiling
 		w.fit()
-		return w.plain(simCeiling, w.unbounded)
-	},
-	"computing": func(w *world) stream {
-		w.capacity, w.mean = simProcs, min(w.mean, 300*time.Millisecond)
-		w.fit()
-		s := w.plain(simProcs, w.slots(simProcs, steady))
-		s.compute = true
-		return s
+		return w.plain(ceiling, w.unbounded)
 	},
 	"queueing": func(w *world) stream { return w.plain(w.capacity, w.slots(w.capacity, steady)) },
 	"thrashing": func(w *world) stream {
@@ -221,30 +223,30 @@ var streamKinds = map[string]func(w *world) stream{
 		w.mean = min(w.mean, time.Duration(w.capacity*w.capacity)*20*time.Millisecond)
 		w.fit()
 		s := w.plain(w.capacity, w.thrashing(w.capacity))
-		s.best, s.length = s.best/2, s.length+w.mean*time.Duration(30*Wave*Wave/(w.capacity*w.capacity))
+		s.best, s.length = s.best/2, s.length+w.mean*time.Duration(30*sizing.Wave*sizing.Wave/(w.capacity*w.capacity))
 		return s
 	},
 	"contended": func(w *world) stream {
 		// Amdahl's law: latency rises with the load from the start, and there is no bend.
 		half := w.between(1, 100)
-		s := w.plain(int(half), func(_ time.Duration, load int) (time.Duration, Outcome) {
-			return w.service(1 + float64(load-1)/half), Success
+		s := w.plain(int(half), func(_ time.Duration, load int) (time.Duration, error) {
+			return w.service(1 + float64(load-1)/half), nil
 		})
-		top := simCeiling / (1 + (simCeiling-1)/half)
+		top := ceiling / (1 + (ceiling-1)/half)
 		s.best, s.enough = top/w.mean.Seconds(), 0.95*top*(1-1/half)/(1-0.95*top/half)
 		s.enough, s.length = max(s.enough, 1), 5*s.length
 		return s
 	},
-	"refusing":        func(w *world) stream { return w.plain(w.capacity, w.refusing(w.capacity, Refusal)) },
-	"failing quickly": func(w *world) stream { return w.plain(w.capacity, w.refusing(w.capacity, Failure)) },
+	"refusing":        func(w *world) stream { return w.plain(w.capacity, w.refusing(w.capacity, errRefused)) },
+	"failing quickly": func(w *world) stream { return w.plain(w.capacity, w.refusing(w.capacity, errFailed)) },
 	"rate cap that refuses": func(w *world) stream {
 		w.mean = min(w.mean, 50*time.Millisecond)
 		w.fit()
 		return w.rateCapped(w.between(0.1, 200), true)
 	},
 	"rate cap that delays": func(w *world) stream { return w.rateCapped(float64(w.capacity), false) },
-	"bad items":            func(w *world) stream { return w.flaky(w.between(0.002, 0.6), Failure) },
-	"stray refusals":       func(w *world) stream { return w.flaky(w.between(0.001, 0.1), Refusal) },
+	"bad items":            func(w *world) stream { return w.flaky(w.between(0.002, 0.6), errFailed) },
+	"stray refusals":       func(w *world) stream { return w.flaky(w.between(0.001, 0.1), errRefused) },
 	"neighbours": func(w *world) stream {
 		users := 2 + w.IntN(7)
 		w.capacity = int(w.between(4*float64(users), 257))
@@ -253,18 +255,12 @@ var streamKinds = map[string]func(w *world) stream{
 		s.users, s.name = users, fmt.Sprintf("%s, %d users", s.name, users)
 		return s
 	},
-	"four neighbours": func(w *world) stream {
-		w.capacity, w.mean, w.shape, w.length = 96, 5500*time.Microsecond, "constant", 2*time.Second
-		s := w.plain(w.capacity, w.slots(w.capacity, steady))
-		s.users = 4
-		return s
-	},
 	"refused neighbours": func(w *world) stream {
 		// Each try spends a varying time on its way, so no user knows the load that it will meet.
 		users, way := 1+w.IntN(5), w.between(0.05, 1)
 		w.capacity = int(w.between(4*float64(users), 128))
 		w.fit()
-		serve := w.refusing(w.capacity, Refusal)
+		serve := w.refusing(w.capacity, errRefused)
 		travel := func() time.Duration { return time.Duration(way / 2 * w.ExpFloat64() * float64(w.mean)) }
 		s := w.plain(w.capacity, nil)
 		s.serve = func(t *try) {
@@ -278,7 +274,7 @@ var streamKinds = map[string]func(w *world) stream{
 	},
 	"drift": func(w *world) stream {
 		to := w.between(0.2, 5)
-		n := min(2*w.capacity, simCeiling)
+		n := min(2*w.capacity, ceiling)
 		s := w.plain(n, w.slots(n, func(now time.Duration) float64 { return 1 + (to-1)*float64(now)/float64(w.length) }))
 		s.best *= math.Log(to) / (to - 1)
 		s.name += fmt.Sprintf(", to ×%.1f", to)
@@ -289,16 +285,18 @@ var streamKinds = map[string]func(w *world) stream{
 		var phases [3]answer
 		thrash, sum := w.IntN(2) == 0, 0
 		for i, n := range sizes {
-			if phases[i], sum = w.slots(n, steady), sum+n; thrash {
+			phases[i], sum = w.slots(n, steady), sum+n
+			if thrash {
 				sizes[i] = min(max(n, sizes[0]/8, 4), 8*sizes[0]) // Deeper, one round of tries outlasts the phase.
 				phases[i], sum = w.thrashing(sizes[i]), sum-n+sizes[i]
 			}
 		}
 		each := w.length
-		s := w.plain((sum+2)/3, func(now time.Duration, load int) (time.Duration, Outcome) {
+		s := w.plain((sum+2)/3, func(now time.Duration, load int) (time.Duration, error) {
 			return phases[min(now/each, 2)](now, load)
 		})
-		if s.best = float64(sum) / 3 / w.mean.Seconds(); thrash {
+		s.best = float64(sum) / 3 / w.mean.Seconds()
+		if thrash {
 			s.best /= 2
 		}
 		s.length, s.name = 3*each, fmt.Sprintf("%s, %v, thrashing %v", s.name, sizes, thrash)
@@ -306,14 +304,13 @@ var streamKinds = map[string]func(w *world) stream{
 	},
 	"bursts": func(w *world) stream {
 		s := w.plain(w.capacity, w.slots(w.capacity, steady))
-		period := w.length / 4
-		s.supply = func(now time.Duration) bool { return now%period < period/2 }
+		s.spell = w.length / 8
 		s.length, s.best, s.enough = 2*s.length, s.best/2, s.enough/2
 		return s
 	},
 	"runs of slow items": func(w *world) stream {
 		by, period := w.between(1.5, 5), w.length/time.Duration(w.between(2, 6))
-		n := min(2*w.capacity, simCeiling)
+		n := min(2*w.capacity, ceiling)
 		slow := func(now time.Duration) bool { return now%period >= period/2 }
 		s := w.plain(n, w.slots(n, func(now time.Duration) float64 {
 			if slow(now) {
@@ -325,17 +322,12 @@ var streamKinds = map[string]func(w *world) stream{
 		s.name += fmt.Sprintf(", ×%.1f", by)
 		return s
 	},
-	"busy process": func(w *world) stream {
-		s := w.plain(w.capacity, w.slots(w.capacity, steady))
-		s.hogs = int(w.between(1, 50))
-		return s
-	},
 	"distant server": func(w *world) stream {
 		// A few processors behind a round trip: the bend is soft where latency varies.
 		cores := min(w.capacity, 1+w.IntN(4))
 		share := float64(cores) / float64(w.capacity)
 		server := w.slots(cores, func(time.Duration) float64 { return share })
-		s := w.plain(w.capacity, func(now time.Duration, load int) (time.Duration, Outcome) {
+		s := w.plain(w.capacity, func(now time.Duration, load int) (time.Duration, error) {
 			took, outcome := server(now, load)
 			return took + time.Duration((1-share)*float64(w.mean)), outcome
 		})
@@ -351,16 +343,16 @@ var streamKinds = map[string]func(w *world) stream{
 		w.fit()
 		n := w.capacity
 		var ends minHeap[time.Duration]
-		s := w.plain(n, func(now time.Duration, load int) (time.Duration, Outcome) {
+		s := w.plain(n, func(now time.Duration, load int) (time.Duration, error) {
 			for len(ends) > 0 && ends[0].at <= now {
 				ends.pop()
 			}
 			if len(ends) >= n {
-				return w.service(1 + 20*float64(load-n)/float64(n)), Success
+				return w.service(1 + 20*float64(load-n)/float64(n)), nil
 			}
 			took := w.service(1)
 			ends.push(now+took, 0)
-			return took, Success
+			return took, nil
 		})
 		s.best, s.length = 1.05*s.best, 5*s.length
 		return s
@@ -368,7 +360,7 @@ var streamKinds = map[string]func(w *world) stream{
 	"refusing slowly": func(w *world) stream {
 		// As when each refusal is a new connection that fails.
 		lag := w.between(0.5, 8) * float64(w.mean)
-		return w.plain(w.capacity, w.refusingAfter(w.capacity, Refusal, func() time.Duration {
+		return w.plain(w.capacity, w.refusingAfter(w.capacity, errRefused, func() time.Duration {
 			return time.Duration(lag * (0.5 + w.Float64()))
 		}))
 	},

@@ -1,10 +1,14 @@
-package sizing
+package simulation
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"testing"
 	"time"
+
+	"github.com/stride-go/stride/internal/sizing"
 )
 
 // A job is a scenario with a last item. open makes its downstream afresh for each run.
@@ -17,32 +21,31 @@ type job struct {
 	gap     time.Duration
 }
 
-func (j job) run(lo, hi int) tally {
-	return simulate(scenario{serve: j.open(), items: j.items, batch: j.batch, gap: j.gap}, lo, hi, nil)
+func (j job) scenario() scenario {
+	return scenario{serve: j.open(), items: j.items, batch: j.batch, gap: j.gap}
 }
-
-// play sets the rule against the best fixed count that loses nothing.
-func (j job) play() score { return j.against(j.sweep()) }
 
 // sweep returns the seconds that the best fixed count takes, and the lowest count within 5% of that.
 func (j job) sweep() (best float64, enough int) {
-	counts := []int{1, 2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 90, 128, 181, simCeiling}
+	counts := []int{1, 2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 90, 128, 181, ceiling}
 	var times []float64
 	for _, n := range counts {
-		got := j.run(n, n)
+		got := j.scenario().fixed(n)
 		times = append(times, got.took.Seconds()*(1+1e6*float64(got.lost)))
 	}
 	best = slices.Min(times)
 	return best, counts[slices.IndexFunc(times, func(t float64) bool { return t <= 1.05*best })]
 }
 
-func (j job) against(best float64, enough int) score {
-	got := j.run(1, simCeiling)
+// play sets stride against the best fixed count that loses nothing.
+func (j job) play(t *testing.T) score {
+	best, enough := j.sweep()
+	got := j.scenario().simulate(t)
 	return score{
 		name:     fmt.Sprintf("%d items, %s; %d at once take %.1f s", j.items, j.name, enough, best),
 		speed:    min(1, best/got.took.Seconds()) * (1 - float64(got.lost)/float64(j.items)),
 		inFlight: got.inFlight / float64(2*enough+2),
-		errors:   float64(max(0, got.lost-j.mayLose)) / float64(j.items),
+		lost:     max(0, got.lost-j.mayLose),
 	}
 }
 
@@ -102,12 +105,13 @@ func (p *pipe) catchUp(s *simulation) {
 		p.done += time.Duration(float64(s.now-p.at) * p.speed(float64(n)))
 	}
 	for p.at = s.now; len(p.tries) > 0 && p.tries[0].at <= p.done+time.Microsecond; {
-		p.tries.pop().end(0, Success)
+		p.tries.pop().end(0, nil)
 	}
 }
 
 func (p *pipe) setAlarm(s *simulation) {
-	if p.alarm++; len(p.tries) == 0 {
+	p.alarm++
+	if len(p.tries) == 0 {
 		return
 	}
 	alarm := p.alarm
@@ -125,9 +129,9 @@ func queued(n int, costs []float64, lookUp float64) job {
 		d := newDesks(n)
 		return func(t *try) {
 			if costs[t.item] == 0 {
-				t.end(seconds(lookUp), Success)
+				t.end(seconds(lookUp), nil)
 			} else {
-				t.end(d.book(t.now, costs[t.item]), Success)
+				t.end(d.book(t.now, costs[t.item]), nil)
 			}
 		}
 	}}
@@ -148,7 +152,7 @@ func (w *world) transfers(arrange func([]float64) []float64) job {
 }
 
 // impatient is a job whose client gives up after a while, although the server goes on.
-func (w *world) impatient(outcome Outcome) job {
+func (w *world) impatient(outcome error) job {
 	n, mean := int(w.between(1, 24)), w.between(0.3, 10)
 	costs, timeout := w.costs(n+10, mean, 0.25), seconds(mean*w.between(6, 40))
 	j := job{name: fmt.Sprintf("%d desks, %.1f s each, timeout %v", n, mean, timeout.Round(time.Second)), items: len(costs), open: func() downstream {
@@ -157,12 +161,12 @@ func (w *world) impatient(outcome Outcome) job {
 			if took := d.book(t.now, costs[t.item]); took > timeout {
 				t.end(timeout, outcome)
 			} else {
-				t.end(took, Success)
+				t.end(took, nil)
 			}
 		}
 	}}
-	if outcome == Failure {
-		j.mayLose = Wave + Wave/2
+	if errors.Is(outcome, errFailed) {
+		j.mayLose = sizing.Wave + sizing.Wave/2
 	}
 	return j
 }
@@ -173,17 +177,18 @@ func roomy(name string, costs []float64, fate func() func(t *try) (ended bool)) 
 		ends := fate()
 		return func(t *try) {
 			if !ends(t) {
-				t.end(seconds(costs[t.item]), Success)
+				t.end(seconds(costs[t.item]), nil)
 			}
 		}
 	}}
 }
 
 // failing is a roomy job in which some items end in the given way at any load.
-func failing(name string, costs []float64, bad func(item int) bool, took float64, outcome Outcome) job {
+func failing(name string, costs []float64, bad func(item int) bool, took float64, outcome error) job {
 	return roomy(name, costs, func() func(*try) bool {
 		return func(t *try) bool {
-			if t.bad = bad(t.item); t.bad {
+			t.bad = bad(t.item)
+			if t.bad {
 				t.end(seconds(took), outcome)
 			}
 			return t.bad
@@ -194,7 +199,7 @@ func failing(name string, costs []float64, bad func(item int) bool, took float64
 // jobKinds makes jobs of ten to a hundred rounds.
 var jobKinds = map[string]func(w *world) job{
 	"calls with room": func(w *world) job {
-		return queued(simCeiling, w.costs(simCeiling, w.between(0.03, 10), w.between(0.1, 1.2)), 0)
+		return queued(ceiling, w.costs(ceiling, w.between(0.03, 10), w.between(0.1, 1.2)), 0)
 	},
 	"calls that queue": func(w *world) job {
 		return queued(w.capacity, w.costs(w.capacity, w.between(0.005, 10), w.between(0.1, 1.2)), 0)
@@ -225,7 +230,8 @@ var jobKinds = map[string]func(w *world) job{
 	"transfers": func(w *world) job { return w.transfers(func(c []float64) []float64 { return c }) },
 	"transfers by size": func(w *world) job {
 		return w.transfers(func(c []float64) []float64 {
-			if slices.Sort(c); w.IntN(2) == 0 {
+			slices.Sort(c)
+			if w.IntN(2) == 0 {
 				slices.Reverse(c)
 			}
 			return c
@@ -236,6 +242,14 @@ var jobKinds = map[string]func(w *world) job{
 		peak := w.between(3, 120)
 		costs := w.costs(int(5*peak), w.between(0.002, 0.5), w.between(0.2, 1))
 		return piped(fmt.Sprintf("peak at %.0f", peak), costs, 0, func(n float64) float64 { return 1 / (1 + n/100 + n*n/(peak*peak)) })
+	},
+	"a disk": func(w *world) job {
+		// It does best with a few readers. With more it seeks, and its speed falls to a floor.
+		peak, floor, fall := math.Round(w.between(1, 8)), w.between(0.15, 0.7), w.between(0.7, 2)
+		costs := w.costs(40, w.between(0.005, 0.5), w.between(0.2, 1))
+		return piped(fmt.Sprintf("peak at %.0f, floor %.2f", peak, floor), costs, 0, func(n float64) float64 {
+			return min(1, peak/n*(floor+(1-floor)*math.Pow(peak/n, fall)))
+		})
 	},
 	"long tasks that slow each other": func(w *world) job {
 		n := w.between(3, 40)
@@ -253,7 +267,7 @@ var jobKinds = map[string]func(w *world) job{
 				if t.load > conns {
 					conns, wait = t.load, dial
 				}
-				t.after(seconds(wait), func() { t.end(d.book(t.now, costs[t.item]), Success) })
+				t.after(seconds(wait), func() { t.end(d.book(t.now, costs[t.item]), nil) })
 			}
 		}}
 	},
@@ -267,27 +281,29 @@ var jobKinds = map[string]func(w *world) job{
 		costs, dead, silent := w.costs(100, 0.6, 1), w.between(0.02, 0.4), w.between(0.002, 0.05)
 		hosts := make([]float64, len(costs))
 		for i := range hosts {
-			if hosts[i] = w.Float64(); i > 0 && w.IntN(4) > 0 {
+			hosts[i] = w.Float64()
+			if i > 0 && w.IntN(4) > 0 {
 				hosts[i] = hosts[i-1]
 			}
 		}
 		return roomy(fmt.Sprintf("%.0f%% dead, %.1f%% silent", 100*dead, 100*silent), costs, func() func(*try) bool {
 			return func(t *try) bool {
-				if t.bad = hosts[t.item] < dead+silent; hosts[t.item] < dead {
-					t.end(20*time.Millisecond, Failure)
+				t.bad = hosts[t.item] < dead+silent
+				if hosts[t.item] < dead {
+					t.end(20*time.Millisecond, errFailed)
 				} else if t.bad {
-					t.end(10*time.Second, Failure)
+					t.end(10*time.Second, errFailed)
 				}
 				return t.bad
 			}
 		})
 	},
-	"timeouts":         func(w *world) job { return w.impatient(Failure) },
-	"timeouts, marked": func(w *world) job { return w.impatient(Refusal) },
+	"timeouts":         func(w *world) job { return w.impatient(errFailed) },
+	"timeouts, marked": func(w *world) job { return w.impatient(errRefused) },
 	"a run of bad items": func(w *world) job {
 		mean := w.between(0.1, 3)
-		costs := w.costs(simCeiling, mean, 0.6)
+		costs := w.costs(ceiling, mean, 0.6)
 		from, n := w.IntN(2)*w.IntN(len(costs)/2), int(w.between(20, float64(len(costs)/3)))
-		return failing(fmt.Sprintf("%d bad from %d", n, from), costs, func(i int) bool { return i >= from && i < from+n }, mean*w.between(0.02, 1), Failure)
+		return failing(fmt.Sprintf("%d bad from %d", n, from), costs, func(i int) bool { return i >= from && i < from+n }, mean*w.between(0.02, 1), errFailed)
 	},
 }

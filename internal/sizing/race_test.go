@@ -1,5 +1,0 @@
-//go:build race
-
-package sizing
-
-func init() { racing = true }
