@@ -33,6 +33,7 @@ func (o *Options) retryOptions() []stride.Option {
 		return append(opts, stride.Retries(o.Retries))
 	case o.Retries == 0:
 		// Given outright, patience holds before the first success too. A resumed run often begins with its quota spent.
+		// Beside --retries it is left out, since it would also spread those over minutes.
 		return append(opts, stride.Patience(cmp.Or(o.Patience, usualPatience)))
 	case o.Retries > usualRetries:
 		// The library's count would take in the refusals, so judge alone counts.
