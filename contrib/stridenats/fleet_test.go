@@ -220,8 +220,7 @@ func share(t testing.TB, n int, config jetstream.ConsumerConfig, refuses bool) (
 	return d, took
 }
 
-// At a fixed limit of 32 each, most calls are refused. A process that gives way and is
-// still refused, because the others took its share, tolerates up to 30%.
+// At a fixed limit of 32 each, most calls would be refused.
 func TestProcessesTogetherBackOffFromRefusals(t *testing.T) {
 	t.Parallel()
 	d, _ := share(t, 3000, jetstream.ConsumerConfig{}, true)

@@ -20,8 +20,8 @@ type delivery struct {
 	old     bool         // extend has seen it before; under held.mu
 
 	// These belong to whoever runs or gives up on the message, which is one goroutine at a time.
-	refusals int
-	failed   bool // its last try did, other than by a refusal that may be repeated
+	waits  int  // how often it was refused with a retryAfter
+	failed bool // its last try did, other than by a refusal that may be repeated
 }
 
 // A messageID has a time, since a stream that is made anew repeats its sequence numbers.

@@ -11,9 +11,9 @@ import (
 const (
 	// longestPause lets the limiter check a longer wait with one try, in case it was a mistake.
 	longestPause = time.Hour
-	// mostRefusals is as many as stride gives an item that is refused among successes. Without a bound,
+	// mostWaits is as many tries as stride gives an item that is refused among successes. Without a bound,
 	// one message that always asks for a wait would pause the worker for ever.
-	mostRefusals = 9
+	mostWaits = 9
 )
 
 // A pause is the wait that handlers have asked for. Nothing is fetched during it.

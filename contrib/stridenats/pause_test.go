@@ -67,6 +67,9 @@ func TestAPauseUsesNoDelivery(t *testing.T) {
 			if now := q.deliveries(); now != fetched {
 				t.Errorf("deliveries went from %d to %d", fetched, now)
 			}
+			if got := calls.Load(); got > c.successes+places {
+				t.Errorf("%d calls, some of them during the pause", got)
+			}
 			if err := r.stop(); !errors.Is(err, ErrDrainTimeout) {
 				t.Errorf("Run returned %v", err)
 			}
@@ -76,7 +79,7 @@ func TestAPauseUsesNoDelivery(t *testing.T) {
 
 func TestMessagesOutlastPausesWithOneDelivery(t *testing.T) {
 	t.Parallel()
-	const n, refusals = 30, mostRefusals - 1
+	const n, refusals = 30, mostWaits - 1
 	q := newQueue(t, jetstream.ConsumerConfig{MaxDeliver: 1})
 	q.publish(n)
 	var calls atomic.Int32

@@ -38,9 +38,11 @@ func (r *run) try(ctx context.Context, d *delivery) error {
 	d.failed = true // It stays so after a panic.
 	if err := r.Handler(ctx, d.msg); err != nil {
 		if wait, refused := retry.Find(err); refused {
-			r.pause.extend(wait)
-			d.refusals++
-			d.failed = d.refusals >= mostRefusals
+			if wait > 0 {
+				r.pause.extend(wait)
+				d.waits++
+			}
+			d.failed = d.waits >= mostWaits
 		}
 		return err
 	}

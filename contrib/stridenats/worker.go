@@ -71,8 +71,8 @@ type Worker struct {
 	// Patience is how long the worker keeps its messages while Handler returns
 	// [stride.Overloaded] for all of them. Zero means two minutes, or a few seconds if no
 	// message has succeeded yet. After that time, and until the next success, Overloaded counts
-	// as an ordinary failure, and the worker slows to one message a second. A refusal with a retryAfter
-	// fails a message only if it is the message's ninth. See [stride.Patience].
+	// as an ordinary failure, and the worker slows to one message a second. But a retryAfter
+	// fails no message that has had fewer than nine of them. See [stride.Patience].
 	Patience time.Duration
 
 	// DrainTimeout is how long the messages already fetched have to finish once Run's

@@ -126,18 +126,16 @@ func batchesFrom(db *pgxpool.Pool, first int64) stride.Source[batch] {
 	}
 }
 
-// persist runs a statement outside the tasks with the same patience. The whole job
-// waits for it, so it gets more tries, which makes the pauses between them shorter.
+// persist runs a statement outside the tasks with the same patience.
 func persist(ctx context.Context, db *pgxpool.Pool, statement func(context.Context) error) error {
-	return stride.Do(ctx, func(ctx context.Context) error { return mark(db, statement(ctx)) },
-		stride.Patience(patience), stride.Retries(20))
+	return stride.Do(ctx, func(ctx context.Context) error { return mark(db, statement(ctx)) }, stride.Patience(patience))
 }
 
 // mark has a statement tried again if the server is full or away. One that lost its
 // connection may have committed, so this is only for statements that are safe to repeat.
 func mark(db *pgxpool.Pool, err error) error {
 	if lost(err) {
-		db.Reset() // Each of the other dead connections would cost a try.
+		db.Reset() // Each of the other dead connections would look like one more refusal.
 	} else if !refused(err) {
 		return err
 	}
