@@ -300,6 +300,29 @@ var jobKinds = map[string]func(w *world) job{
 	},
 	"timeouts":         func(w *world) job { return w.impatient(errFailed) },
 	"timeouts, marked": func(w *world) job { return w.impatient(errRefused) },
+	"bursts of failures": func(w *world) job {
+		// As the files of a folder that cannot be read: they fail at once, whatever the load.
+		n, mean := int(w.between(4, 257)), w.between(0.02, 3)
+		costs, quick := w.costs(2*n, mean, 0.5), seconds(mean*w.between(0.0005, 0.1))
+		bad, length := make([]bool, len(costs)), w.between(10, float64(len(costs))/8)
+		for range 1 + w.IntN(6) {
+			from := w.IntN(len(bad))
+			for i := from; i < min(from+int(length), len(bad)); i++ {
+				bad[i] = true
+			}
+		}
+		return job{name: fmt.Sprintf("%d desks, bursts of %.0f", n, length), items: len(costs), open: func() downstream {
+			d := newDesks(n)
+			return func(t *try) {
+				t.bad = bad[t.item]
+				if t.bad {
+					t.end(quick, errFailed)
+				} else {
+					t.end(d.book(t.now, costs[t.item]), nil)
+				}
+			}
+		}}
+	},
 	"a run of bad items": func(w *world) job {
 		mean := w.between(0.1, 3)
 		costs := w.costs(ceiling, mean, 0.6)
