@@ -13,6 +13,13 @@ const (
 	failureMemory = 40
 	// settled is how many tries without trouble make it unlikely that failures come from bad items.
 	settled = 500
+	// Failures may bunch by chance: so many, and their share of so many tries more than are in flight.
+	bunchFailures, bunchTries = 2, 50
+	// A slow failure that the load does not explain counts as this much of a quick one. Before the first
+	// success, one is slow from shortestTimeout.
+	slowDoubt, shortestTimeout = 0.35, time.Second
+	// While tries are few, the bound takes a step for each minute and idleRounds rounds that pass.
+	idleRounds = 64
 	// A step up takes fewestPassed successes. Each step that fails, and so loses an item, doubles that up to mostPassed.
 	fewestPassed, mostPassed = 8, 1024
 )
@@ -37,10 +44,15 @@ type failures struct {
 	doubt, errors, tries float64 // that failures go with the load, and the counts since that was 0
 }
 
-func (f *failures) bound() int { return cmp.Or(f.at, unbounded) }
+func (f *failures) bound() int {
+	if f == nil || f.at == 0 {
+		return unbounded
+	}
+	return f.at
+}
 
 func (f *failures) allow(limit int) {
-	if f.at > 0 {
+	if f != nil && f.at > 0 {
 		f.at = max(f.at, limit)
 	}
 }
@@ -48,7 +60,7 @@ func (f *failures) allow(limit int) {
 // start lets time stand in for successes.
 func (f *failures) start(now time.Duration, t *Ticket, usual time.Duration) {
 	t.known = int32(f.known)
-	for period := time.Minute + 64*usual; f.at > 0 && now-f.moved >= period; {
+	for period := time.Minute + idleRounds*usual; f.at > 0 && now-f.moved >= period; {
 		f.climb(f.moved + period)
 	}
 }
@@ -95,7 +107,7 @@ func (f *failures) succeed(now time.Duration, t Ticket, res Result) {
 
 func (f *failures) fail(now time.Duration, t Ticket, res Result, usual time.Duration) {
 	f.share = max(f.share, leastFailing)
-	if f.at == 0 && f.debt+1 <= 2+f.share*float64(50+f.known) {
+	if f.at == 0 && f.debt+1 <= bunchFailures+f.share*float64(bunchTries+f.known) {
 		f.lately += (1 - f.lately) * f.share / failureMemory
 		f.debt += 1 - f.share
 		return
@@ -112,10 +124,10 @@ func (f *failures) fail(now time.Duration, t Ticket, res Result, usual time.Dura
 	load := t.met(res)
 	switch within := load <= max(1, min(int(t.known), f.known)) || t.Start >= f.moved && load <= f.found; {
 	case !within, now < f.drained:
-	case now-t.Start < 2*usual:
+	case now-t.Start < cmp.Or(2*usual, shortestTimeout):
 		f.doubt++
 	default:
-		f.doubt += 0.35
+		f.doubt += slowDoubt
 	}
 	if !f.inSpell {
 		f.before, f.inSpell = f.known, true

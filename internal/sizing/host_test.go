@@ -134,3 +134,13 @@ func TestFirstWaveStopsWhereItWouldNotFit(t *testing.T) {
 		}
 	}
 }
+
+func TestFirstWaveIsNotHeldBackLongAfter(t *testing.T) {
+	d, cache := new(driver), Sight{Procs: simProcs, MemoryLimit: 1000, Live: 830, Heap: 830}
+	d.Init(1, simCeiling, simProcs)
+	d.SeeBlocked(0, cache, simProcs)
+	d.See(time.Minute, cache, simProcs)
+	if d.Limit() != Wave {
+		t.Errorf("the limit is %d: %s", d.Limit(), d.Reason())
+	}
+}

@@ -42,7 +42,7 @@ func (r *Rule) Computes() bool { return r.processors.full > 0 }
 // to lie. There is none if the tries compute or memory was short: only a fresh start is safe then.
 func (r *Rule) Conclude(now time.Duration, peak int, pressed bool) (next *Lesson, least, most float64) {
 	l := &r.latency
-	if !r.Waits() || r.memory.each > 0 && r.memory.bound() <= peak {
+	if !r.Waits() || r.memory.bound() <= peak && r.memory.each > 0 {
 		return nil, 1, 1
 	}
 	others := min(r.top(), r.throttle.bound(), r.failures.bound(), r.processors.bound())

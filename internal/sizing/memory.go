@@ -11,6 +11,8 @@ const (
 	roomyShare = 0.75
 	// leastShare is the part that tries may hold however much the rest of the program does.
 	leastShare = 0.05
+	// With no collection for so long, and for so many rounds, the bound doubles.
+	quiet, quietRounds = time.Second, 8
 	// clearFall is a fall of the load that is more than its ripple.
 	clearFall = 0.7
 	// acquittal is the share of a guess at what each try holds that is left after a sight that does not bear it out.
@@ -45,13 +47,13 @@ type reading struct {
 }
 
 func (m *memory) bound() int {
-	if m.limit == 0 {
+	if m == nil || m.limit == 0 {
 		return unbounded
 	}
 	return m.limit
 }
 
-func (m *memory) untried() bool { return m.guess > 0 }
+func (m *memory) untried() bool { return m != nil && m.guess > 0 }
 
 func (m *memory) room(memoryLimit float64) float64 {
 	return max(roomyShare*memoryLimit-m.base, leastShare*memoryLimit)
@@ -66,27 +68,31 @@ func (m *memory) beginWave(now time.Duration, s Sight) {
 	}
 }
 
+// followWave raises the bound as far as the growth of the heap since beginWave allows.
+func (m *memory) followWave(now time.Duration, s Sight, load float64) {
+	m.collections, m.each = s.Collections, max(0, s.Heap-m.wave.live)/max(load-m.wave.load, 1)
+	switch {
+	case now-m.seen >= quiet: // The tries have had the time to allocate.
+		m.guess, m.seen = 0, now
+	case !s.Collecting:
+		m.guess = max(m.each, acquittal*m.guess)
+	}
+	m.limit = max(m.limit, int(min(m.wave.load+m.room(s.MemoryLimit)/max(m.guess, m.each), unbounded/2)))
+}
+
 func (m *memory) see(now time.Duration, s Sight, inFlight int, usual time.Duration) {
 	r := reading{float64(max(inFlight, m.load, 1)), s.Live, now}
-	steady := inFlight <= m.load
+	rising := inFlight > m.load
 	m.load = inFlight
 	switch {
-	case s.MemoryLimit == 0:
-		*m = memory{}
-		return
 	case m.high.load == 0:
 		m.base, m.high = r.live, r // What was there before the tries is not theirs.
-	case m.untried() && (s.Collections == m.collections || !steady) && now-m.seen < time.Second:
-		m.collections, m.each = s.Collections, max(0, s.Heap-m.wave.live)/max(r.load-m.wave.load, 1)
-		if !s.Collecting {
-			m.guess = max(m.each, acquittal*m.guess)
-		}
-		m.limit = max(m.limit, int(min(m.wave.load+m.room(s.MemoryLimit)/m.guess, unbounded/2)))
+	case m.untried() && (s.Collections == m.collections || rising && now-m.seen < quiet):
+		m.followWave(now, s, r.load)
 		return
 	case s.Collections == m.collections:
-		m.guess = 0
 		// Tries that bring on no collection allocate little.
-		if m.limit > 0 && now-m.seen > max(time.Second, 8*usual) {
+		if m.limit > 0 && now-m.seen > max(quiet, quietRounds*usual) {
 			m.limit, m.seen = min(2*m.limit, unbounded/2), now
 		}
 		return

@@ -107,12 +107,13 @@ type Rule struct {
 
 	latency    latency
 	throttle   *throttle // nil until a try has been refused
-	failures   failures
+	failures   *failures // nil until a try has failed
 	processors processors
-	memory     memory
-	sizes      *sizes // nil until an item has had one
-	rested     int    // the limit as of the last Rest
+	memory     *memory // nil without GOMEMLIMIT
+	sizes      *sizes  // nil until an item has had one
+	rested     int     // the limit as of the last Rest
 	starts     uint64
+	known      int32 // failures.known, until there is one
 
 	usual    time.Duration // the mean time of a success, lately; 0: none yet
 	slowest  time.Duration // the longest time of a try, lately
@@ -150,7 +151,7 @@ func (r *Rule) Cold() bool { return !r.processors.waiting && r.limit < r.max }
 func (r *Rule) SetBounds(lo, hi int) {
 	r.min, r.max = lo, hi
 	if r.Fixed() {
-		r.throttle, r.failures = nil, failures{}
+		r.throttle, r.failures = nil, nil
 	}
 	r.settle()
 }
@@ -169,7 +170,10 @@ func (r *Rule) Start(now time.Duration, inFlight int) Ticket {
 		r.progress = max(r.progress, now)
 	}
 	r.latency.start(now, &t, r.limit)
-	r.failures.start(now, &t, r.usual)
+	t.known = r.known
+	if r.failures != nil {
+		r.failures.start(now, &t, r.usual)
+	}
 	r.starts++
 	t.number = r.starts
 	if r.throttle != nil {
@@ -222,14 +226,21 @@ func (r *Rule) Finish(now time.Duration, t Ticket, res Result) {
 		}
 		r.usual = cmp.Or(r.usual, took)
 		r.usual += (took - r.usual) / 16
-		r.failures.succeed(now, t, res)
+		r.known = max(r.known, t.load)
+		if r.failures != nil {
+			r.failures.succeed(now, t, res)
+		}
 		if r.throttle != nil {
 			r.throttle.succeed(now, res)
 		}
 	case Failure, Timeout:
-		if r.Scope != Host {
-			r.failures.fail(now, t, res, r.usual)
+		if r.Scope == Host {
+			break
 		}
+		if r.failures == nil {
+			r.failures = &failures{known: int(r.known), tries: max(0, float64(r.starts)-float64(res.InFlight))}
+		}
+		r.failures.fail(now, t, res, r.usual)
 	case Refusal:
 		if r.throttle == nil {
 			r.throttle = newThrottle(res.InFlight, max(0, float64(r.starts)-float64(res.InFlight)))
@@ -261,12 +272,12 @@ func (r *Rule) Curious(now time.Duration) bool {
 
 // Watchful reports whether the limit is held down by a bound that the next sight may lift, even if no try ends.
 func (r *Rule) Watchful() bool {
-	return r.Cold() || r.processors.trimmed == r.limit || r.memory.untried() && r.memory.limit == r.limit
+	return r.Cold() || r.processors.trimmed == r.limit || r.memory.bound() == r.limit && r.memory.untried()
 }
 
 // See takes in the state of the process, while inFlight tries hold a place.
 func (r *Rule) See(now time.Duration, s Sight, inFlight int) {
-	r.memory.see(now, s, inFlight, r.usual)
+	r.seeMemory(now, s, inFlight)
 	switch worth := r.processors.see(now, s, inFlight, r.limit, r.usual); {
 	case worth > 0:
 		r.memory.beginWave(now, s)
@@ -275,6 +286,17 @@ func (r *Rule) See(now time.Duration, s Sight, inFlight int) {
 		r.latency.sleep()
 	}
 	r.settle()
+}
+
+func (r *Rule) seeMemory(now time.Duration, s Sight, inFlight int) {
+	if s.MemoryLimit == 0 {
+		r.memory = nil
+		return
+	}
+	if r.memory == nil {
+		r.memory = new(memory)
+	}
+	r.memory.see(now, s, inFlight, r.usual)
 }
 
 // Blocked reports that the tries in flight leave processors idle while items wait.
@@ -288,7 +310,7 @@ func (r *Rule) Blocked(now time.Duration) {
 // SeeBlocked is See and Blocked at once, which lets memory hold back the first wave.
 func (r *Rule) SeeBlocked(now time.Duration, s Sight, inFlight int) {
 	if r.Cold() && r.Scope != Downstream {
-		r.memory.see(now, s, inFlight, r.usual)
+		r.seeMemory(now, s, inFlight)
 		r.memory.beginWave(now, s)
 	}
 	r.Blocked(now)
