@@ -13,7 +13,8 @@ import (
 //
 // A shorter slice is sent once its first item has waited for maxWait. If
 // maxWait is 0, there is no such time limit. When src ends, the remaining items
-// are sent before any error of src, even if the call is stopping.
+// are sent before any error of src, even if the call is stopping. If it has
+// stopped, an item that src was just handing over goes to [OnSkip], in a slice of its own.
 //
 // Batch panics if size is less than 1 or maxWait is negative.
 func Batch[T any](src Source[T], size int, maxWait time.Duration) Source[[]T] {

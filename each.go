@@ -15,7 +15,7 @@ import (
 // documentation has the full rules for errors, cancellation and panics.
 func Each[T any](ctx context.Context, items []T, fn func(context.Context, T) error, opts ...Option) error {
 	need("Each", "fn", fn != nil)
-	return shape.Each(ctx, configureFor[T, any]("Each", joining|whole, fn, opts), items, fn)
+	return shape.Each(ctx, configureFor[T, any]("Each", joining|inOrder|whole, fn, opts), items, fn)
 }
 
 // Map is like [Each], but also returns what fn returned for each item, in the
@@ -25,7 +25,7 @@ func Each[T any](ctx context.Context, items []T, fn func(context.Context, T) err
 // item that never ran has the zero value.
 func Map[T, R any](ctx context.Context, items []T, fn func(context.Context, T) (R, error), opts ...Option) ([]R, error) {
 	need("Map", "fn", fn != nil)
-	return shape.Map(ctx, configureFor[T, R]("Map", joining|whole, fn, opts), items, fn)
+	return shape.Map(ctx, configureFor[T, R]("Map", joining|inOrder|whole, fn, opts), items, fn)
 }
 
 // These are for inlining; see internal/shape/slice.go.

@@ -52,7 +52,7 @@ func ExamplePool_TrySubmit() {
 	// Output:
 	// <nil>
 	// <nil>
-	// stride: pool is full
+	// stride: no room
 	// shutdown: <nil>
 }
 

@@ -68,15 +68,30 @@ func needBounds(call string, b Bounds) {
 }
 
 // Do waits until the limit allows one more attempt, and then calls fn on the
-// caller's goroutine. Callers are served in the order in which they came. It is
-// like the function [Do] with [WithLimiter], so it retries fn after
+// caller's goroutine. Callers are served in the order in which they came, unless
+// they use [WithPriority]. It is like the function [Do] with [WithLimiter], so it retries fn after
 // [Overloaded].
 //
 // If ctx is done first, Do returns context.Cause(ctx). If fn panics, Do panics
 // with a [*PanicError].
 func (l *Limiter) Do(ctx context.Context, fn func(context.Context) error) error {
 	need("Do", "fn", fn != nil)
-	return call.Run(ctx, noOptions, l.gate(), fn).Err
+	return call.Run(ctx, noOptions, l.gate(), fn, false).Err
+}
+
+// TryDo is like [Limiter.Do], but makes one attempt and never waits. If the limit
+// allows no more, or the server has asked for a wait, it returns [ErrFull] without
+// calling fn. Use it to shed work that is not worth a queue.
+//
+// A self-sizing limit grows for TryDo, until it is at its maximum or has seen that more
+// at once does not help. So a new Limiter turns nothing away.
+func (l *Limiter) TryDo(ctx context.Context, fn func(context.Context) error) error {
+	need("TryDo", "fn", fn != nil)
+	e, ran := call.TryRun(ctx, noOptions, l.gate(), fn)
+	if !ran {
+		return ErrFull
+	}
+	return e.Err
 }
 
 var noOptions = configure("Do", 0, nil)

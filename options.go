@@ -33,11 +33,11 @@ const (
 	many                       // and has many items: everything but a Pool and Do
 	buffers                    // calls with a source, and a Pool
 	yields                     // Stream, Pipe and Sink
-	keys                       // joining calls but ConsumeByKey
+	inOrder                    // those that have their items in an order, but ConsumeByKey
 	whole                      // Each and Map
 	walks                      // Walk
 
-	joining = ends | many | keys
+	joining = ends | many
 )
 
 type config = engine.Config
@@ -178,8 +178,9 @@ func Unordered() Option {
 // It applies to a [Pool], a [Sink] and the calls that read a [Source]. The
 // default is:
 //
-//   - 0 for [Consume]
-//   - 1,024 for a Pool, for [ConsumeByKey], and for any call with [PerKey]
+//   - 0 for [Consume], but up to 1,024 items that are refused or in [Blocking] do not count
+//   - 1,024 for a Pool, for [ConsumeByKey], and for any call with [PerKey],
+//     [WithKeyedLimiter] or [SerialBy]
 //   - four times the limit for [Stream], [Pipe] and a Sink, or 1,024 while
 //     their tasks take only microseconds
 func Buffer(n int) Option {

@@ -26,15 +26,15 @@ import "reflect"
 // [Each], [Map] or [Walk] if the items fit in memory.
 //
 // The call remembers what it learned about a key for 90 seconds after the key's
-// last item, for up to 16,384 keys.
+// last item, for up to 16,384 keys. For limits that hold across calls, use a
+// [KeyedLimiter].
 //
 // key is called once for each item, and T must be the type of the call's items.
-// PerKey does not apply to [ConsumeByKey], a [Pool] or [Do]. It panics if b is
-// invalid.
+// PerKey does not apply to a [Pool] or [Do]. It panics if b is invalid.
 func PerKey[T any, K comparable](key func(T) K, b Bounds) Option {
 	need("PerKey", "key", key != nil)
 	needBounds("PerKey", b)
-	return Option{name: "PerKey", needs: keys, item: reflect.TypeFor[T](), apply: func(c *config) {
-		c.Key, c.KeyMin, c.KeyMax = func(item T) any { return key(item) }, b.Min, b.Max
+	return Option{name: "PerKey", needs: many, item: reflect.TypeFor[T](), apply: func(c *config) {
+		c.Key, c.Keys, c.KeyMin, c.KeyMax = func(item T) any { return key(item) }, nil, b.Min, b.Max
 	}}
 }

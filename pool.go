@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	// ErrFull is returned by [Pool.TrySubmit] when the pool has no room.
+	// ErrFull is returned by [Pool.TrySubmit] and [Limiter.TryDo] when there is no room.
 	ErrFull = pool.ErrFull
 	// ErrClosed is returned for a task that is submitted after [Pool.Shutdown]
 	// has begun. The error of [Sink.Send] after Close matches it too.

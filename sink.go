@@ -30,7 +30,7 @@ func NewSink[T, R any](ctx context.Context, fn func(context.Context, T) (R, erro
 	need("NewSink", "fn", fn != nil)
 	need("NewSink", "emit", emit != nil)
 	s := new(Sink[T])
-	shape.StartSink(ctx, &s.sink, configureFor[T, R]("NewSink", joining|buffers|yields, fn, opts), fn, emit, closedSink{})
+	shape.StartSink(ctx, &s.sink, configureFor[T, R]("NewSink", joining|inOrder|buffers|yields, fn, opts), fn, emit, closedSink{})
 	return s
 }
 

@@ -68,5 +68,5 @@ func Pipe[T, R any](src Source[T], fn func(context.Context, T) (R, error), opts 
 func configureStream[T, R any](name string, src Source[T], fn func(context.Context, T) (R, error), opts []Option) *config {
 	need(name, "src", src != nil)
 	need(name, "fn", fn != nil)
-	return configureFor[T, R](name, joining|buffers|yields, fn, opts)
+	return configureFor[T, R](name, joining|inOrder|buffers|yields, fn, opts)
 }

@@ -9,7 +9,7 @@ import "reflect"
 // Every item that a call takes ends in exactly one way: it succeeds, it fails
 // (see [OnError]), it panics, or it goes to OnSkip. So OnSkip gets an item
 // whose attempt was cancelled, every item of a slice that never started, and
-// the item for which a source's yield returned false.
+// an item that a source yields too late to run.
 //
 // The functions given to OnError, OnSkip and [OnDrop] are called one at a time,
 // before the call returns. T must be the type of the call's items. OnSkip does

@@ -116,7 +116,8 @@ func (g *Group) TryGo(f func() error) bool {
 	var place *gate.Place
 	if g.gate != nil {
 		w, granted := g.enter()
-		if place = &w.Place; granted != nil && w.Withdraw() {
+		place = &w.Place
+		if granted != nil && w.Withdraw() {
 			g.leaveSeat()
 			return false
 		}
@@ -184,13 +185,15 @@ func (g *Group) start(f func() error, place *gate.Place) {
 		}()
 		err := f()
 		if place != nil {
-			if report = gate.Success; err != nil {
+			report = gate.Success
+			if err != nil {
 				report, err = gate.Report{}, place.Judge(g.user.Read(g.context(), err), new(retry.History), 0).Err
 			}
 		}
 		if err != nil {
 			g.first.Do(func() {
-				if g.err = err; g.cancel != nil {
+				g.err = err
+				if g.cancel != nil {
 					g.cancel(err)
 				}
 			})

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/stride-go/stride/internal/gate"
+	"github.com/stride-go/stride/internal/keyed"
 )
 
 // A defaultBase stands in for a nil Base.
@@ -19,17 +20,14 @@ type defaultBase struct {
 	own      *http.Transport
 }
 
-// A trip is the mark on a request that a defaultBase has given to unknown code.
-type trip struct {
-	via    http.RoundTripper
-	url    string
-	nested bool // the request had come from that code
-}
-
-// current returns http.DefaultTransport, or a copy of it that keeps more idle connections.
-func (b *defaultBase) current() http.RoundTripper {
+// current returns http.DefaultTransport, or a copy of it that keeps more idle connections. A request that has
+// come back from it once may be its own, as for a token. After the second pass it is taken to be a loop.
+func (b *defaultBase) current(passes int) http.RoundTripper {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if passes > 1 {
+		b.circular = reflect.ValueOf(http.DefaultTransport)
+	}
 	std, plain := http.DefaultTransport.(*http.Transport)
 	if !plain && http.DefaultTransport != nil && reflect.ValueOf(http.DefaultTransport) != b.circular {
 		return http.DefaultTransport
@@ -38,7 +36,8 @@ func (b *defaultBase) current() http.RoundTripper {
 		if b.own != nil {
 			b.own.CloseIdleConnections()
 		}
-		if b.original, b.own = std, (&http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: forgetAfter}); plain {
+		b.original, b.own = std, &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: keyed.ForgetAfter}
+		if plain {
 			b.own = std.Clone()
 		}
 		b.own.MaxIdleConnsPerHost = gate.Ceiling()
@@ -47,31 +46,23 @@ func (b *defaultBase) current() http.RoundTripper {
 	return b.own
 }
 
-// RoundTrip marks a request that leaves for unknown code, so that cameBack knows it.
+// passes is how often b has given req, or the request that led to it, to unknown code.
+func (b *defaultBase) passes(req *http.Request) int {
+	n, _ := req.Context().Value(b).(int)
+	return n
+}
+
 func (b *defaultBase) RoundTrip(req *http.Request) (*http.Response, error) {
-	next := b.current()
+	passes := b.passes(req)
+	next := b.current(passes)
 	if _, plain := next.(*http.Transport); plain {
 		return next.RoundTrip(req)
 	}
-	ctx := req.Context()
-	resp, err := next.RoundTrip(req.WithContext(context.WithValue(ctx, b, trip{next, req.URL.String(), ctx.Value(b) != nil})))
-	if resp != nil && resp.Request != nil && resp.Request.Context().Value(b) != nil {
+	resp, err := next.RoundTrip(req.WithContext(context.WithValue(req.Context(), b, passes+1)))
+	if resp != nil && resp.Request != nil && b.passes(resp.Request) > passes {
 		resp.Request = req
 	}
 	return resp, err
-}
-
-// cameBack reports whether req is one that b has sent. One with another URL may be
-// that code's own, as for a token. The second time round, the code rewrites URLs.
-func (b *defaultBase) cameBack(req *http.Request) bool {
-	sent, ok := req.Context().Value(b).(trip)
-	if !ok || !sent.nested && sent.url != req.URL.String() {
-		return false
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.circular = reflect.ValueOf(sent.via)
-	return true
 }
 
 // CloseIdleConnections leaves alone those of other code, which may lead back here.

@@ -29,7 +29,7 @@ const (
 
 // A body holds its request's place until it ends.
 type body struct {
-	tenure
+	occupancy
 	src    io.ReadCloser
 	length int64           // -1 if unknown
 	ctx    context.Context // of the request
@@ -56,7 +56,7 @@ func hasBody(req *http.Request, resp *http.Response) bool {
 // keepUntilRead makes resp's body give back place, and call leave, when it ends.
 // It also ends with ctx, which frees the connection of a body that nobody closes.
 func keepUntilRead(ctx context.Context, resp *http.Response, place *gate.Place, leave func()) {
-	b := &body{tenure: tenure{place: place}, src: resp.Body, length: resp.ContentLength, ctx: ctx, status: resp.StatusCode, leave: leave}
+	b := &body{occupancy: occupancy{place: place}, src: resp.Body, length: resp.ContentLength, ctx: ctx, status: resp.StatusCode, leave: leave}
 	switch {
 	case b.length >= 0:
 	case isEventStream(resp.Header):

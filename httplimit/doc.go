@@ -11,8 +11,8 @@
 //
 //	client := &http.Client{Transport: new(httplimit.Transport)}
 //
-// Both keep their limit in a [stride.Limiter]. By default the limit never rises above
-// 256, or four times GOMAXPROCS if that is more. Both work with HTTP/2,
+// Both keep their limit in a [stride.Limiter]. It has no maximum unless you give one, and
+// passes 256 only on evidence that more at once helps. Both work with HTTP/2,
 // [net/http.ResponseController] and [net/http/httputil.ReverseProxy].
 //
 // # Streams and slow clients
@@ -39,9 +39,8 @@
 //     or has lasted for ten seconds.
 //
 // If you give the limiter a Max or a fixed size, you probably want it to cap transfers
-// too. So a Handler's slow clients and a Transport's streamed bodies then count until
-// they end. The limiter still ignores how long they take when it chooses the limit.
-//
-// A Max does not cap a Handler's streamed responses, such as a language model's. To cap
-// those, do their work inside [stride.Limiter.Do] on a second limiter.
+// too. So they then count until they end, though the limiter still ignores how long they
+// take when it chooses the limit. Only a hijacked or switched connection, and a Handler's
+// event stream, escape a Max. To cap event streams, such as a language model's, do their work inside
+// [stride.Limiter.Do] on a second limiter.
 package httplimit

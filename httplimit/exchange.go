@@ -27,7 +27,7 @@ func accountOf(req *http.Request) retry.Account {
 // An exchange is the tries of one request.
 type exchange struct {
 	transport *Transport
-	origin    *origin
+	origin    string
 	given     *http.Request
 	next      http.Request   // with the body for the next try
 	sent      bool           // Base has had that body
@@ -70,8 +70,7 @@ func (x *exchange) try(ctx context.Context, place *gate.Place) error {
 	case err != nil:
 		return err
 	case hasBody(req, resp):
-		o := t.origins.enter(x.origin.name, t.NewLimiter, t.Patience) // for the body
-		keepUntilRead(ctx, resp, place, func() { t.origins.leave(o) })
+		keepUntilRead(ctx, resp, place, t.origins.Enter(x.origin).Leave)
 		return engine.ErrPlaceTaken
 	case outcome(resp.StatusCode) == gate.Failure:
 		return errServer

@@ -2,26 +2,13 @@ package httplimit
 
 import (
 	"cmp"
-	"context"
 	"net/http"
-	"sync/atomic"
+	"strconv"
 	"time"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/internal/admit"
 	"github.com/stride-go/stride/internal/gate"
-)
-
-const (
-	defaultMaxWait = 100 * time.Millisecond
-	// insistAfter is how long a request waits before it raises the limit, if
-	// MaxWait and its deadline allow for that.
-	insistAfter = time.Second
-	// standingShare divides MaxWait while the queue stands. A queue that never
-	// empties absorbs no burst and only adds delay; a short one keeps the places busy.
-	standingShare = 4
-	// The requests that may wait are the greater of leastWaiting, which holds a
-	// burst in a few tens of MiB, and waitingRounds times the limit.
-	leastWaiting, waitingRounds = 1024, 4
 )
 
 // A Handler protects Next from overload by limiting how many requests it serves at once.
@@ -39,11 +26,13 @@ const (
 //
 // # Waiting
 //
-// Waiting requests are let in by order of arrival. A request asks for a higher limit after
+// Waiting requests are let in by priority, then by tenant, and then by order of arrival. Middleware
+// around the Handler sets the priority, with [stride.WithPriority] on the request's context. So
+// the lowest priority and the busiest tenant are refused first. A request asks for a higher limit after
 // MaxWait, after a second, or halfway to its deadline, whichever comes first.
 //
-// Up to 1,024 requests may wait, or four times the limit if that is more. A further one is
-// refused at once, unless the limit can be raised for it.
+// Up to 1,024 requests may wait, or four times the limit if that is more. A further one takes
+// the place of one that it outranks. If there is none, it is refused at once, unless the limit can be raised for it.
 //
 // A request whose context ends leaves the queue and gets the 503. That includes one whose
 // client has gone, though over HTTP/1.1 net/http notices this only if the request has no body.
@@ -56,9 +45,8 @@ const (
 // Next gets a copy of the request. After Next returns, middleware around the Handler can
 // read the Pattern that a ServeMux has set, but not the path values.
 //
-// The server closes an HTTP/1 connection if [http.MaxBytesReader] rejects the request's
-// body before the response's header is written. Behind a Handler it also does so after any
-// 413, and may do so if Next reads only a fixed amount of the body.
+// The server closes an HTTP/1 connection if Next answers with 413, or with another error after
+// it has read only a part of the request's body, as when [http.MaxBytesReader] rejects it.
 //
 // A Handler is safe for concurrent use. Do not copy it or change its fields after first use.
 type Handler struct {
@@ -74,12 +62,16 @@ type Handler struct {
 	//
 	// When a request is refused after waiting that long, the server is overloaded, and a long
 	// queue would only add delay. So until the queue has emptied, requests wait for only
-	// a quarter of MaxWait, and their waiting does not raise the limit.
+	// a quarter of MaxWait, unless they outrank others, and their waiting does not raise the limit.
 	MaxWait time.Duration
 
-	own      stride.Limiter
-	waiting  atomic.Int64
-	standing atomic.Bool // a request has waited for MaxWait in vain, and the queue has not emptied since
+	// Tenant, if it is not nil, says whose request r is. Within one priority, the tenant with the
+	// fewest requests running goes first, so a flood from one costs the others nothing. Take the
+	// name from something that clients cannot choose freely. It may be called from many goroutines.
+	Tenant func(r *http.Request) string
+
+	own   stride.Limiter
+	queue admit.Queue
 }
 
 // ServeHTTP waits until the limit allows another request and calls Next, or else answers with 503.
@@ -88,23 +80,24 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		panic("httplimit: Handler.Next is nil")
 	}
 	ctx, out := r.Context(), &response{ResponseWriter: w}
-	if !h.admit(ctx, &out.waiter, &out.user) {
+	tenant := ""
+	if h.Tenant != nil {
+		tenant = h.Tenant(r)
+	}
+	if !h.queue.Admit(ctx, &out.request, (*gate.Gate)(cmp.Or(h.Limiter, &h.own)), tenant, h.MaxWait) {
 		// Also if ctx has ended: after a deadline, silence would be sent as 200.
-		w.Header().Set("Retry-After", "1")
+		w.Header().Set("Retry-After", strconv.Itoa(int(admit.RetryAfter/time.Second)))
 		http.Error(w, "The server is overloaded.", http.StatusServiceUnavailable)
 		return
 	}
-	out.place = &out.waiter.Place
-	in := r.WithContext(out.waiter.Context())
+	out.place = &out.request.Place
+	in := r.WithContext(out.request.Context())
 	if in.Body != nil && in.ContentLength != 0 {
 		in.Body = &upload{in.Body, out}
 	}
 	returned := false
 	defer func() {
 		out.release(out.verdict(ctx, returned))
-		if returned && out.status == 0 {
-			out.closeIfTooLarge(0)
-		}
 		if in.Pattern != r.Pattern {
 			r.Pattern = in.Pattern // A ServeMux sets it for the middleware around it.
 		}
@@ -114,64 +107,4 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}()
 	h.Next.ServeHTTP(out.writer(), in)
 	returned = true
-}
-
-// admit reports whether w got a place, or else the request is to be refused.
-func (h *Handler) admit(ctx context.Context, w *gate.Waiter, u *gate.User) bool {
-	if ctx.Err() != nil {
-		return false
-	}
-	granted := w.Enter(ctx, (*gate.Gate)(cmp.Or(h.Limiter, &h.own)), u)
-	if granted == nil || h.await(ctx, w, granted) && ctx.Err() == nil {
-		return true
-	}
-	w.Abandon()
-	return false
-}
-
-// await reports whether the place came in time.
-//
-// A request waits before it insists. If each did so on arrival, a flood would take
-// the limit to the ceiling before the first requests could show the harm.
-func (h *Handler) await(ctx context.Context, w *gate.Waiter, granted <-chan struct{}) bool {
-	defer func() {
-		if h.waiting.Add(-1) == 0 {
-			h.standing.Store(false)
-		}
-	}()
-	maxWait, insistAt := cmp.Or(h.MaxWait, defaultMaxWait), insistAfter
-	if int(h.waiting.Add(1)) > max(leastWaiting, waitingRounds*w.Gate.Limit()) || maxWait < 0 {
-		return w.Insist()
-	}
-	if deadline, ok := ctx.Deadline(); ok {
-		insistAt = min(insistAt, max(time.Until(deadline)/2, time.Millisecond))
-	}
-	short := max(maxWait/standingShare, 1)
-	for began, waited := time.Now(), time.Duration(0); waited < maxWait; {
-		select {
-		case <-granted:
-			return true
-		case <-ctx.Done():
-			return false
-		case <-time.After(min(short, maxWait-waited, insistAt-waited%insistAt)):
-		}
-		waited = time.Since(began)
-		if h.standing.Load() && waited >= short {
-			return closed(granted)
-		}
-		if waited >= min(maxWait, insistAt) && w.Insist() {
-			return true
-		}
-	}
-	h.standing.Store(true)
-	return false
-}
-
-func closed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
 }

@@ -68,7 +68,7 @@ func TestAnIdleOriginIsNotForgottenDuringALongPause(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		via, began := &Transport{Base: refusesOnce("300"), Patience: 10 * time.Minute}, time.Now()
 		expect.Equal(t, "a POST", send(t, via, request(t, http.MethodPost, site, nil)).StatusCode, http.StatusTooManyRequests)
-		time.Sleep(2 * forgetAfter)
+		time.Sleep(3 * time.Minute)
 		get(t, via, site)
 		expect.Equal(t, "sent after", time.Since(began), 5*time.Minute)
 	})

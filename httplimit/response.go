@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"github.com/stride-go/stride/internal/admit"
 	"github.com/stride-go/stride/internal/gate"
 )
 
@@ -21,16 +22,15 @@ const buffered = 4 << 10
 // makes a request give its place back early.
 type response struct {
 	http.ResponseWriter
-	tenure
-	waiter gate.Waiter
-	user   gate.User
+	occupancy
+	request admit.Request
 
 	status  int   // 0 until the header is written
 	written int64 // bytes of the body
 	flushed bool
 
 	watched   atomic.Bool
-	cutShort  atomic.Bool  // see closeIfTooLarge
+	partRead  atomic.Bool  // the request's body has been read, but not to its end
 	streaming atomic.Bool  // it has been flushed, and has no Content-Length
 	transfers atomic.Int32 // reads and writes under way, which may be waiting for the client
 }
@@ -156,10 +156,7 @@ func (w *response) transfer() *atomic.Int32 {
 }
 
 func (w *response) look() {
-	switch {
-	case w.streaming.Load():
-		w.release(gate.Report{})
-	case w.transfers.Load() > 0:
+	if w.streaming.Load() || w.transfers.Load() > 0 {
 		w.setAside(gate.Report{})
 	}
 }

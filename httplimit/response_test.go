@@ -122,7 +122,7 @@ func TestTheFilesOfAFormAreRemoved(t *testing.T) {
 	})
 }
 
-func TestStreamsDoNotStarveShortRequests(t *testing.T) {
+func TestEventStreamsDoNotStarveShortRequests(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, p protocol) {
 		h := &Handler{Limiter: fixed(1), MaxWait: patience, Next: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Type", r.FormValue("type"))
@@ -132,7 +132,7 @@ func TestStreamsDoNotStarveShortRequests(t *testing.T) {
 			}
 		})}
 		s := p.serve(t, h)
-		for _, kind := range []string{"text/event-stream", "text/event-stream", "application/x-ndjson"} {
+		for _, kind := range []string{"text/event-stream", "text/event-stream"} {
 			expect.Equal(t, kind, get(t, s.Client().Transport, s.URL+"/stream?type="+kind).next(2), "hi")
 		}
 		expect.Equal(t, "a short request", get(t, s.Client().Transport, s.URL).text(), "hi")
@@ -187,7 +187,7 @@ func TestWhichRequestsKeepTheirPlace(t *testing.T) {
 		"slow work":        {takes(time.Minute).ServeHTTP, always, always},
 		"known length":     {flushThen("Content-Length", "9", think), always, always},
 		"events":           {flushThen("Content-Type", " Text/Event-Stream; charset=utf-8", think), never, never},
-		"unknown length":   {flushThen("Content-Type", "video/mp2t", think), period, period},
+		"unknown length":   {flushThen("Content-Type", "video/mp2t", think), period, always},
 		"slow upload":      {func(_ http.ResponseWriter, r *http.Request) { must(io.ReadAll(r.Body)) }, period, always},
 		"slow Write":       {func(w http.ResponseWriter, _ *http.Request) { must(w.Write([]byte(page))) }, period, always},
 		"slow WriteString": {func(w http.ResponseWriter, _ *http.Request) { must(io.WriteString(w, page)) }, period, always},

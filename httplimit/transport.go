@@ -9,6 +9,8 @@ import (
 
 	"github.com/stride-go/stride"
 	"github.com/stride-go/stride/internal/engine"
+	"github.com/stride-go/stride/internal/gate"
+	"github.com/stride-go/stride/internal/keyed"
 	"github.com/stride-go/stride/internal/retry"
 )
 
@@ -19,7 +21,7 @@ import (
 //
 // Each origin, which is a scheme, host and port, has a limiter of its own. The limiter finds
 // out how many requests the server takes at once, or how many a second. A request beyond
-// the limit waits for its turn, or until its context ends.
+// the limit waits for its turn, or until its context ends. [stride.WithPriority] lets it go first.
 //
 // A request counts against the limit until its response's body is read to the end or closed,
 // or its context ends. A response with no body or a refusal stops counting at once, and
@@ -80,8 +82,8 @@ type Transport struct {
 	// nil or returns nil, the origin gets a limiter with the default bounds. It may be called
 	// from many goroutines.
 	//
-	// The Transport forgets an origin that has been idle for 90 seconds plus Patience, and
-	// remembers at most 4,096 idle ones. It calls NewLimiter again if it needs a forgotten one.
+	// The Transport forgets an origin that has been idle for 90 seconds and is not paused, and
+	// remembers at most 16,384 idle ones. It calls NewLimiter again if it needs a forgotten one.
 	NewLimiter func(origin string) *stride.Limiter
 
 	// MaxTries, if it is not zero, is the most times that a request is sent.
@@ -102,7 +104,7 @@ type Transport struct {
 	Refused func(*http.Response) (retryAfter time.Duration, refused bool)
 
 	fallback defaultBase
-	origins  origins
+	origins  keyed.Set
 }
 
 // RoundTrip waits until the limit allows another request, sends req, and sends it again if it
@@ -117,14 +119,15 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, unsent(req, fmt.Errorf("httplimit: Timeout is negative: %v", t.Timeout))
 	case req.URL == nil:
 		return nil, unsent(req, errors.New("httplimit: the request has no URL"))
-	case t.Base == nil && t.fallback.cameBack(req):
+	case t.Base == nil && t.fallback.passes(req) > 0:
 		return t.fallback.RoundTrip(req)
 	}
-	x := &exchange{transport: t, origin: t.origins.enter(originOf(req.URL), t.NewLimiter, t.Patience), given: req, next: *req}
-	defer t.origins.leave(x.origin)
+	x := &exchange{transport: t, origin: originOf(req.URL), given: req, next: *req}
+	origin := t.origins.Enter(x.origin)
+	defer origin.Leave()
 	cfg := engine.Config{Insists: true}
 	cfg.Policy = retry.Policy{Retries: t.MaxTries - 1, Patience: t.Patience, MayDrop: true}
-	e := cfg.Do(req.Context(), x.origin.gate(), engine.Lone{Account: accountOf(req), Try: x.try, Again: x.rewind})
+	e := cfg.Do(req.Context(), origin.Gate(t.newGate), engine.Lone{Account: accountOf(req), Try: x.try, Again: x.rewind})
 	switch {
 	case x.resp != nil:
 		return x.resp, nil
@@ -132,6 +135,13 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, cmp.Or(x.cancelled(e), e.Err)
 	}
 	return nil, unsent(&x.next, e.Err)
+}
+
+func (t *Transport) newGate(origin any) *gate.Gate {
+	if t.NewLimiter == nil {
+		return nil
+	}
+	return (*gate.Gate)(t.NewLimiter(origin.(string)))
 }
 
 func (t *Transport) refusal(resp *http.Response) error {

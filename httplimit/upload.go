@@ -15,15 +15,15 @@ type upload struct {
 func (u *upload) Read(p []byte) (int, error) {
 	defer u.w.transfer().Add(-1)
 	n, err := u.ReadCloser.Read(p)
-	u.w.cutShort.Store(err == nil && n == len(p) && n < cap(p))
+	u.w.partRead.Store(err == nil)
 	return n, err
 }
 
-// closeIfTooLarge makes the server close the connection after a body that http.MaxBytesReader
-// has refused. That tells the server through a method that no wrapper can pass on. So this
-// goes by its traces: a last read that filled a shortened buffer, or the status 413.
+// closeIfTooLarge makes the server close the connection after a body that Next has rejected. http.MaxBytesReader
+// tells the server that through a method which no wrapper can pass on, so this gives it the server's own writer.
+// A rejection that goes unnoticed is safe: the server reads only a little of an unread body, and then closes.
 func (w *response) closeIfTooLarge(status int) {
-	if w.cutShort.Load() || status == http.StatusRequestEntityTooLarge {
+	if status >= http.StatusBadRequest && w.partRead.Load() || status == http.StatusRequestEntityTooLarge {
 		_, _ = io.Copy(io.Discard, http.MaxBytesReader(w.ResponseWriter, io.NopCloser(strings.NewReader("x")), 0))
 	}
 }

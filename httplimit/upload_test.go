@@ -13,15 +13,14 @@ func TestTheConnectionClosesAfterABodyThatIsTooLarge(t *testing.T) {
 	readAll := func(r *http.Request) error { _, err := io.ReadAll(r.Body); return err }
 	for name, c := range map[string]struct {
 		read   func(*http.Request) error
-		status int // after an error; 0 writes nothing
+		status int // after an error
 	}{
-		"ReadAll":   {readAll, http.StatusRequestEntityTooLarge},
-		"no answer": {readAll, 0},
-		"Copy":      {func(r *http.Request) error { _, err := io.Copy(io.Discard, r.Body); return err }, http.StatusBadRequest},
-		"Decode":    {func(r *http.Request) error { return json.NewDecoder(r.Body).Decode(new(string)) }, http.StatusBadRequest},
+		"ReadAll": {readAll, http.StatusRequestEntityTooLarge},
+		"Copy":    {func(r *http.Request) error { _, err := io.Copy(io.Discard, r.Body); return err }, http.StatusBadRequest},
+		"Decode":  {func(r *http.Request) error { return json.NewDecoder(r.Body).Decode(new(string)) }, http.StatusBadRequest},
 	} {
 		s := protocol(1).serve(t, &Handler{Next: http.MaxBytesHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if c.read(r) != nil && c.status != 0 {
+			if c.read(r) != nil {
 				w.WriteHeader(c.status)
 			}
 		}), limit)})

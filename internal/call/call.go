@@ -5,9 +5,9 @@ package call
 import (
 	"context"
 	"runtime/pprof"
+	"sync/atomic"
 
 	"github.com/stride-go/stride/internal/catch"
-	"github.com/stride-go/stride/internal/crew"
 	"github.com/stride-go/stride/internal/engine"
 	"github.com/stride-go/stride/internal/gate"
 	"github.com/stride-go/stride/internal/retry"
@@ -24,8 +24,11 @@ type Call[T any] struct {
 	// Source is the one that made this call, if its tasks may yield to it.
 	Source *gate.Source
 
+	// SourceLends says that the call's own source has yielded from inside a try on its gate.
+	SourceLends atomic.Bool
+
 	shape   engine.Shape[T]
-	ceiling crew.Cap // for this call and those nested in it, unless it is nested itself
+	ceiling gate.Cap // for this call and those nested in it, unless it is nested itself
 }
 
 // Begin readies the call. total is the number of items, or -1.
@@ -36,26 +39,23 @@ func (c *Call[T]) Begin(ctx context.Context, cfg *engine.Config, s engine.Shape[
 	e.Stop = c.open(ctx, cfg, total, e)
 	e.Tasks, e.Labels, e.User.Context, e.Parks = e.Stop, ctx, ctx, total < 0
 
-	nested := false
+	a := gate.AmbientIn(ctx)
+	e.User.Class.Priority, e.Leases = a.Priority, cfg.Limiter != nil || cfg.Key != nil
+	if a.Patient != nil { // A nested call restates the labels, so that no search for them goes through all levels.
+		e.Tasks = pprof.WithLabels(e.Tasks, pprof.Labels())
+	}
 	switch {
 	case cfg.Limiter != nil:
-		e.From, e.Leases = e.Gate.LeaseIn(ctx), true
-		nested = e.From != gate.Lease{}
-	case cfg.Max == 0:
-		own := 1
-		var ceiling *crew.Cap
-		if ceiling, nested = ctx.Value(engine.CeilingKey{}).(*crew.Cap); !nested {
-			ceiling, own = &c.ceiling, ownSeats
-			ceiling.Seats = gate.Ceiling() - own
-		}
-		e.Share(ceiling, own)
-		e.Tasks = context.WithValue(e.Tasks, engine.CeilingKey{}, ceiling)
+		e.From = gate.LeaseIn(ctx, e.Gate)
+	case cfg.Max != 0:
+	case a.Ceiling != nil:
+		e.Share(a.Ceiling, 1)
+	default:
+		c.ceiling.Seats, a.Ceiling = gate.Ceiling()-ownSeats, &c.ceiling
+		e.Share(a.Ceiling, ownSeats)
 	}
-	e.Tasks = context.WithValue(e.Tasks, engine.PatienceKey{}, e)
-	// A nested call restates what the next one will look up, so that no search goes through all levels.
-	if c.Source = gate.SourceIn(ctx); nested || c.Source != nil {
-		e.Tasks = context.WithValue(pprof.WithLabels(e.Tasks, pprof.Labels()), gate.SourceKey{}, nil)
-	}
+	c.Source, a.Source, a.Patient = a.Source, nil, e
+	e.Ambient = a
 }
 
 // Complete starts on the queued tasks, and returns the call's error after the join.
@@ -114,10 +114,10 @@ func (c *Call[T]) Err() error { return c.err(c.Engine.Stop) }
 type host[T any] Call[T]
 
 func (h *host[T]) Context(r *engine.Runner, _ T) context.Context {
-	if h.Source != nil {
+	if h.Source != nil && h.Engine.Limiter != nil {
 		h.Source.Enter(r.Lease())
 	}
-	return r.Context(h.Engine.Tasks)
+	return r.Context()
 }
 
 func (h *host[T]) Abort(p *catch.PanicError) { h.Escape.Abort(p) }

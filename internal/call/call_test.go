@@ -54,8 +54,8 @@ func TestFailureOutranksTheCauseAndThatTheSourcesError(t *testing.T) {
 					cancel(c.cause)
 				}
 				return errSource
-			}, func(item call.Fed[error], _ any) bool {
-				f.Push(item.Value, 0, nil)
+			}, func(item call.Fed[error], _ engine.Traits) bool {
+				f.Push(item.Value, engine.Traits{})
 				return true
 			})
 			expect.Equal(t, "error", f.Complete(), c.want)

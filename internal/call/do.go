@@ -20,7 +20,7 @@ func Do(ctx context.Context, cfg *engine.Config, fn func(context.Context) error)
 	func() {
 		defer l.close()
 		l.Escape.Guard(func() {
-			if e := Run(ctx, cfg, g, fn); e.Outcome == retry.Succeeded {
+			if e := Run(ctx, cfg, g, fn, cfg.Limiter == nil); e.Outcome == retry.Succeeded {
 				l.Succeeded()
 			} else {
 				l.Record(0, nil, &e)
@@ -31,16 +31,26 @@ func Do(ctx context.Context, cfg *engine.Config, fn func(context.Context) error)
 	return l.err(ctx)
 }
 
-// Run is Do without callbacks. A panic is raised as a *catch.PanicError, unless cfg recovers it.
-func Run(ctx context.Context, cfg *engine.Config, g *gate.Gate, fn func(context.Context) error) (e retry.Ending) {
-	defer func() {
-		value := recover()
-		if value == nil {
-			return
-		}
-		if e = (retry.Ending{Outcome: retry.Failed, Err: catch.Wrap(value)}); !cfg.Recover {
-			panic(e.Err)
-		}
-	}()
-	return cfg.Do(ctx, g, engine.Lone{Try: func(ctx context.Context, _ *gate.Place) error { return fn(ctx) }})
+// Run is Do without callbacks. For private, see gate.Waiter.
+func Run(ctx context.Context, cfg *engine.Config, g *gate.Gate, fn func(context.Context) error, private bool) (e retry.Ending) {
+	defer catchPanic(cfg, &e)
+	return cfg.Do(ctx, g, engine.Lone{Private: private, Try: func(ctx context.Context, _ *gate.Place) error { return fn(ctx) }})
+}
+
+// TryRun is Run with one try, and reports false in place of waiting.
+func TryRun(ctx context.Context, cfg *engine.Config, g *gate.Gate, fn func(context.Context) error) (e retry.Ending, ran bool) {
+	defer catchPanic(cfg, &e)
+	return cfg.TryDo(ctx, g, engine.Lone{Try: func(ctx context.Context, _ *gate.Place) error { return fn(ctx) }})
+}
+
+// catchPanic raises a panic again as a *catch.PanicError, unless cfg recovers it.
+func catchPanic(cfg *engine.Config, e *retry.Ending) {
+	value := recover()
+	if value == nil {
+		return
+	}
+	*e = retry.Ending{Outcome: retry.Failed, Err: catch.Wrap(value)}
+	if !cfg.Recover {
+		panic(e.Err)
+	}
 }

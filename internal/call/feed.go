@@ -19,7 +19,7 @@ type Fed[T any] struct {
 
 // Feed runs src on a goroutine of the call, and hands each item to admit once there is room for it
 // in the intake and in the Budget. admit is called with in.Mu held, and reports whether more may come.
-func Feed[T, I any](c *Call[I], in *engine.Intake[I], src Source[T], admit func(item Fed[T], key any) bool) {
+func Feed[T, I any](c *Call[I], in *engine.Intake[I], src Source[T], admit func(Fed[T], engine.Traits) bool) {
 	e, ctx := &c.Engine, c.Engine.Stop
 	if ctx.Err() != nil {
 		c.undone.Store(true)
@@ -28,7 +28,13 @@ func Feed[T, I any](c *Call[I], in *engine.Intake[I], src Source[T], admit func(
 	source, ctx := gate.NewSource(ctx, e.Limiter, func(l gate.Lease) {
 		if e.TryHold() {
 			defer e.Drop()
+			c.SourceLends.Store(true)
 			e.Borrow(l)
+		}
+	})
+	ctx = context.WithValue(ctx, leftoverKey{}, func(item any) {
+		if _, ok := item.(T); ok {
+			c.Skip(item)
 		}
 	})
 	describe := Describer[T](e.Config)
@@ -44,16 +50,17 @@ func Feed[T, I any](c *Call[I], in *engine.Intake[I], src Source[T], admit func(
 			}
 		}()
 		in.Closed = in.Closed || e.Stop.Err() != nil || !in.HasRoom() && !in.AwaitRoom(in.HasRoom, e.Stop.Done(), nil)
-		item, key := Fed[T]{Index: int(in.Admitted), Value: value}, any(nil)
+		item, traits := Fed[T]{Index: int(in.Admitted), Value: value}, engine.Traits{}
 		if describe != nil && !in.Closed {
-			item.Size, key = describe(value)
+			traits = describe(value)
+			item.Size = traits.Size
 			in.Closed = !in.AwaitBudget(item.Size)
 		}
 		if in.Closed {
 			return false
 		}
 		in.Admitted++
-		in.Closed, admitted = !admit(item, key), true
+		in.Closed, admitted = !admit(item, traits), true
 		return !in.Closed
 	}
 	e.Hold()
@@ -64,7 +71,8 @@ func Feed[T, I any](c *Call[I], in *engine.Intake[I], src Source[T], admit func(
 		defer func() {
 			in.Mu.Lock()
 			defer in.Mu.Unlock()
-			if in.Closed = true; e.Stop.Err() != nil {
+			in.Closed = true
+			if e.Stop.Err() != nil {
 				c.undone.Store(true)
 			}
 		}()
@@ -72,20 +80,33 @@ func Feed[T, I any](c *Call[I], in *engine.Intake[I], src Source[T], admit func(
 	}()
 }
 
-// Describer returns a function that gives an item's size and key, or nil if items have neither.
-func Describer[T any](cfg *engine.Config) func(T) (size int64, key any) {
+type leftoverKey struct{}
+
+// Leftover tells OnSkip of an item that the source under ctx has made, but may not yield, since yield has returned false.
+func Leftover(ctx context.Context, item any) {
+	if skip, ok := ctx.Value(leftoverKey{}).(func(any)); ok {
+		skip(item)
+	}
+}
+
+// Describer returns a function that gives an item's traits, or nil if items have none.
+func Describer[T any](cfg *engine.Config) func(T) engine.Traits {
 	sizeOf, _ := cfg.Size.(func(T) int64)
 	keyOf, _ := cfg.Key.(func(T) any)
-	if sizeOf == nil && keyOf == nil {
+	serialOf, _ := cfg.Serial.(func(T) any)
+	if sizeOf == nil && keyOf == nil && serialOf == nil {
 		return nil
 	}
-	return func(item T) (size int64, key any) {
+	return func(item T) (t engine.Traits) {
 		if sizeOf != nil {
-			size = max(0, sizeOf(item))
+			t.Size = max(0, sizeOf(item))
 		}
 		if keyOf != nil {
-			key = keyOf(item)
+			t.Key = keyOf(item)
 		}
-		return size, key
+		if serialOf != nil {
+			t.Serial = serialOf(item)
+		}
+		return t
 	}
 }

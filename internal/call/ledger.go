@@ -76,7 +76,8 @@ func (l *Ledger) Undone(item any, e *retry.Ending) bool {
 	if !e.Cancelled() && !l.Escape.Aborted() {
 		return false
 	}
-	if l.undone.Store(true); !e.Aborted {
+	l.undone.Store(true)
+	if !e.Aborted {
 		l.Skip(item)
 	}
 	return true

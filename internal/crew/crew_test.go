@@ -94,7 +94,7 @@ func TestLateNudgeLeavesNoWorkerInLine(t *testing.T) {
 			g, other := occupied()
 			j := start(g)
 			if seats > 0 {
-				j.Share(&crew.Cap{Seats: seats}, 0)
+				j.Share(&gate.Cap{Seats: seats}, 0)
 			}
 			j.Nudge()
 			j.Drop()
@@ -134,7 +134,7 @@ func TestParkedWorkerIsReusedUntilItHasLingered(t *testing.T) {
 
 func TestCrewWithItsOwnSeatIsSlowedButNotStopped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		shared, first, second := &crew.Cap{Seats: 2}, start(gate.Fixed(8)), start(gate.Fixed(8))
+		shared, first, second := &gate.Cap{Seats: 2}, start(gate.Fixed(8)), start(gate.Fixed(8))
 		first.Share(shared, 1)
 		second.Share(shared, 1)
 		first.add(3)
@@ -149,7 +149,7 @@ func TestSentWorkerBorrowsAPlaceAndGetsTheComingWorkersSeat(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, other := occupied()
 		j := start(g)
-		j.Share(&crew.Cap{Seats: 1}, 0)
+		j.Share(&gate.Cap{Seats: 1}, 0)
 		j.add(1)
 		j.Hold()
 		j.Send(j.Hire(), other.Lease(), gate.Lease{})

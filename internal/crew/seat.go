@@ -1,40 +1,22 @@
 package crew
 
 import (
-	"math"
-	"sync"
+	"context"
 	"sync/atomic"
 
 	"github.com/stride-go/stride/internal/gate"
 )
 
-// A Cap is a second, fixed gate, whose places are called seats. A worker of a crew
-// with a Cap needs a seat before it asks for a place. Crews may share one.
-type Cap struct {
-	Seats int
-
-	once sync.Once // Most calls never need the gate.
-	gate *gate.Gate
-}
-
-func (c *Cap) open() *gate.Gate {
-	c.once.Do(func() { c.gate = gate.Fixed(c.Seats) })
-	return c.gate
-}
-
-// Lift gives a seat to all who ask from now on.
-func (c *Cap) Lift() { c.open().SetBounds(math.MaxInt32, math.MaxInt32) }
-
-// seats is a crew's part in a Cap.
+// seats is a crew's part in a gate.Cap. Its workers need a seat before they ask for a place. Crews may share one.
 type seats struct {
-	cap  *Cap
+	cap  *gate.Cap
 	own  atomic.Int32 // free seats that are the crew's alone
 	user atomic.Pointer[gate.User]
 }
 
 // Share makes the workers wait for seats of shared, beyond so many of the crew's own.
 // With one of its own, a crew is slowed by the others but never stopped.
-func (c *Crew) Share(shared *Cap, own int) {
+func (c *Crew) Share(shared *gate.Cap, own int) {
 	c.seats.cap = shared
 	c.seats.own.Store(int32(own))
 }
@@ -49,7 +31,8 @@ type seat struct {
 
 // Granted runs under the cap's lock, so nobody sees a worker between its two requests.
 func (s *seat) Granted() {
-	if s.worker.seated = onShared; s.Single {
+	s.worker.seated.Store(onShared)
+	if s.Single {
 		close(s.granted)
 	} else {
 		s.worker.Request(s.from)
@@ -71,10 +54,9 @@ func (w *Worker) request(place gate.Lease) {
 		w.Request(place)
 		return
 	}
-	// Only the coming worker takes one, so the count cannot fall meanwhile.
 	if s.own.Load() > 0 {
 		s.own.Add(-1)
-		w.seated = onOwn
+		w.seated.Store(onOwn)
 		w.Request(place)
 		return
 	}
@@ -92,7 +74,7 @@ func (w *Worker) newSeat() *seat {
 		s.user.CompareAndSwap(nil, new(gate.User))
 	}
 	t := &seat{worker: w}
-	t.Gate, t.Holder, t.User, t.Single = s.cap.open(), t, s.user.Load(), w.Single
+	t.Gate, t.Holder, t.User, t.Single = s.cap.Gate(), t, s.user.Load(), w.Single
 	w.seat.Store(t)
 	return t
 }
@@ -133,8 +115,8 @@ func (w *Worker) withdraw() bool {
 
 // unseat reports whether the coming worker may be waiting for a shared seat that it no longer needs.
 func (w *Worker) unseat() bool {
-	seated := w.seated
-	if w.seated = onNone; seated == onShared {
+	seated := w.seated.Swap(onNone)
+	if seated == onShared {
 		w.seat.Load().Release(gate.Report{})
 	}
 	return seated == onOwn && w.crew.seats.own.Add(1) == 1
@@ -142,7 +124,7 @@ func (w *Worker) unseat() bool {
 
 // SeatLease names w's seat during the try that place names. It is zero if there is no cap, or that try is over.
 func (w *Worker) SeatLease(place gate.Lease) gate.Lease {
-	if t := w.seat.Load(); t != nil {
+	if t := w.seat.Load(); t != nil && w.seated.Load() == onShared {
 		if l := t.Lease(); place.Live() {
 			return l.Pinned()
 		}
@@ -150,19 +132,32 @@ func (w *Worker) SeatLease(place gate.Lease) gate.Lease {
 	return gate.Lease{}
 }
 
+// BlockSeat calls wait, and meanwhile frees the seat that w has during the try that place names.
+func (w *Worker) BlockSeat(ctx context.Context, place gate.Lease, wait func()) {
+	c := w.crew
+	if w.seated.Load() == onOwn && c.TryHold() {
+		c.seats.own.Add(1)
+		defer c.seats.own.Add(-1) // If another worker has it by then, the next to leave gives up none.
+		c.Resummon()
+		c.Drop()
+	}
+	_ = w.SeatLease(place).Block(ctx, wait) // An error is ctx's.
+}
+
 // EndTry ends the leases on w's place and seat, and reports whether either may have been lent.
 func (w *Worker) EndTry() bool {
 	lent := w.EndLease()
-	return w.seated == onShared && w.seat.Load().EndLease() || lent
+	return w.seated.Load() == onShared && w.seat.Load().EndLease() || lent
 }
 
 // KeepsSeat reports whether w may go on to another try after one that may have lent its seat.
 func (w *Worker) KeepsSeat() (kept bool) {
-	if w.seated != onShared {
+	if w.seated.Load() != onShared {
 		return true
 	}
-	if kept, _ = w.seat.Load().Next(gate.Report{}); !kept {
-		w.seated = onNone
+	kept, _ = w.seat.Load().Next(gate.Report{})
+	if !kept {
+		w.seated.Store(onNone)
 	}
 	return kept
 }

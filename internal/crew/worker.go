@@ -22,7 +22,7 @@ type Worker struct {
 
 	crew     *Crew
 	seat     atomic.Pointer[seat] // nil until it has asked a Cap
-	seated   uint8
+	seated   atomic.Uint32
 	wake     chan struct{} // nil unless the goroutine exists and has parked
 	parkedAt time.Time
 	eager    int // polls to make without spinning first
@@ -37,7 +37,8 @@ func (c *Crew) enlist(w *Worker) *Worker {
 // may borrow the given place and seat. The caller gives it a hold.
 func (c *Crew) Send(w *Worker, place, seat gate.Lease) {
 	w.Single = true
-	if c.enlist(w); c.seats.cap != nil {
+	c.enlist(w)
+	if c.seats.cap != nil {
 		t := w.newSeat()
 		t.from, t.granted, t.recalled = seat, make(chan struct{}), make(chan struct{})
 	}

@@ -1,14 +1,15 @@
 package engine
 
 import (
+	"math"
 	"sync/atomic"
 
-	"github.com/stride-go/stride/internal/crew"
+	"github.com/stride-go/stride/internal/gate"
 )
 
 // A ceiling bounds the workers of an engine whose Limiter has no Max, and so may grow far for its many users.
 type ceiling struct {
-	seats *crew.Cap    // nil if the Limiter had a Max from the start
+	seats *gate.Cap    // nil if the Limiter had a Max from the start
 	most  atomic.Int64 // 0 once it has one
 }
 
@@ -21,7 +22,7 @@ func (e *Engine[T]) keepUnderCeiling() {
 	if e.Policy.MayDrop {
 		own = most - 1 // These cost next to nothing.
 	}
-	e.ceiling.seats = &crew.Cap{Seats: most - own}
+	e.ceiling.seats = &gate.Cap{Seats: most - own}
 	e.ceiling.most.Store(int64(most))
 	e.Share(e.ceiling.seats, own)
 }
@@ -34,7 +35,7 @@ func (e *Engine[T]) followLimiter() {
 	}
 	if share := e.Limiter.Share(); share == 0 || share > most {
 		e.ceiling.most.Store(0)
-		e.ceiling.seats.Lift()
+		e.ceiling.seats.Gate().SetBounds(math.MaxInt32, math.MaxInt32)
 	}
 }
 

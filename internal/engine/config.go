@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stride-go/stride/internal/gate"
+	"github.com/stride-go/stride/internal/keyed"
 	"github.com/stride-go/stride/internal/recall"
 	"github.com/stride-go/stride/internal/retry"
 )
@@ -29,14 +30,17 @@ type Config struct {
 
 	OnSkip, OnDrop func(any)
 
-	// These are a func(T) int64 and a func(T) any of the call's item, as the API has checked, or nil.
-	Size, Key any
+	// These are a func(T) int64 and two func(T) any of the call's item, as the API has checked, or nil.
+	Size, Key, Serial any
 
 	SizeBudget int64 // 0: none
 	SizeRate   interface {
 		WaitN(context.Context, int) error
 	}
-	KeyMin, KeyMax int
+	KeyMin, KeyMax int // for the keys' gates, unless they are in Keys
+	Keys           *keyed.Set
+	NewKey         func(key any) *gate.Gate
+	Entry          gate.Key // in Do: whose gate Limiter is, if any
 
 	LargestFirst, NewestFirst bool
 	Recover, Unordered        bool
@@ -56,15 +60,3 @@ func (c *Config) BufferOr(n int) int {
 
 // Rated reports whether tries wait for a rate.
 func (c *Config) Rated() bool { return c.Rate != nil || c.SizeRate != nil }
-
-// CeilingKey is the context key under which nested calls find their common cap.
-type CeilingKey struct{}
-
-// Private reports whether a context key is one by which work finds the places of the work around it.
-func Private(key any) bool {
-	switch key.(type) {
-	case *gate.Gate, gate.SourceKey, CeilingKey:
-		return true
-	}
-	return false
-}

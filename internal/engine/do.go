@@ -15,6 +15,7 @@ var ErrPlaceTaken = errors.New("stride: the try keeps its place")
 // A Lone is a task that runs on its caller's goroutine.
 type Lone struct {
 	Try     func(context.Context, *gate.Place) error
+	Private bool // see gate.Waiter
 	Account retry.Account
 	Again   func() bool // if not nil, it is called before each pause, and may call off the next try
 }
@@ -31,9 +32,13 @@ func (c *Config) Do(ctx context.Context, g *gate.Gate, task Lone) retry.Ending {
 	t := new(tries)
 	t.user.Policy, t.user.Context, t.user.Rated = c.Policy, ctx, c.Rated()
 	t.user.Account, t.user.StepsAside = task.Account, true
-	inherit(ctx, &t.user.Policy)
+	t.user.Key = c.Entry
+	if outer := gate.AmbientIn(ctx).Patient; outer != nil && c.Policy.Patience == 0 {
+		outer.Lend(&t.user.Policy)
+	}
 	for w := &t.first; ctx.Err() == nil; w = new(gate.Waiter) {
 		w.Ahead = t.history.Tries() > 0 // Every item may need several tries, so a few must get through all of theirs.
+		w.Private = task.Private
 		if !c.enter(ctx, g, w, &t.user) {
 			break
 		}
@@ -110,19 +115,20 @@ func (c *Config) tryIn(ctx context.Context, w *gate.Waiter, h *retry.History, ta
 	return v
 }
 
-// PatienceKey is the key under which a task's context has the Patient that runs the task.
-type PatienceKey struct{}
-
-// A Patient is a joining call or a pool, as a Lone inside one of its tasks sees it.
-type Patient interface{ lend(*retry.Policy) }
-
-func (e *Engine[T]) lend(p *retry.Policy) {
-	p.Many, p.Patience, p.Served, p.KeepGoing = true, e.Policy.Patience, e.Gate.Served(), e.Policy.KeepGoing
-}
-
-// inherit gives p the patience of the task that ctx belongs to, unless it has its own.
-func inherit(ctx context.Context, p *retry.Policy) {
-	if outer, ok := ctx.Value(PatienceKey{}).(Patient); ok && p.Patience == 0 {
-		outer.lend(p)
+// TryDo is Do with one try, and reports false in place of waiting for a place.
+func (c *Config) TryDo(ctx context.Context, g *gate.Gate, task Lone) (retry.Ending, bool) {
+	if ctx.Err() != nil {
+		return retry.Ending{Outcome: retry.Undone, Err: context.Cause(ctx)}, true
 	}
+	t := new(tries)
+	w := &t.first
+	if w.Enter(ctx, g, &t.user) != nil && !w.Insist() {
+		w.Abandon()
+		return retry.Ending{}, false
+	}
+	e := c.tryIn(ctx, w, &t.history, task).Ending
+	if e.Cancelled() {
+		e.Err = context.Cause(ctx)
+	}
+	return e, true
 }

@@ -68,13 +68,10 @@ type Engine[T any] struct {
 	*Config
 
 	// These are set after Init.
-	Tasks  context.Context // of the tries, unless Leases is set
+	Scope
 	Stop   context.Context // once it is done, no task starts
-	Leases bool            // each try has a context of its own, from the Host
+	Leases bool            // each try has a lease and a context of its own, from the Host. Otherwise each burst has
 	Wanted func(T) bool    // if not nil, a task that it rejects is skipped before it awaits Rate
-	// If Aside is not nil, it is told by 1 of a task whose refusals should hold up no new ones.
-	// If it returns true, it is told by -1 before that task ends.
-	Aside func(delta int) bool
 
 	Budget *Budget  // nil without one
 	Front  Front[T] // nil until OpenFront
@@ -109,7 +106,7 @@ func (e *Engine[T]) Init(cfg *Config, s Shape[T], h Host[T]) {
 			e.own.OverKeys()
 		}
 	} else if cfg.Max > 0 {
-		e.Share(&crew.Cap{Seats: cfg.Max}, 0)
+		e.Share(&gate.Cap{Seats: cfg.Max}, 0)
 	} else {
 		e.keepUnderCeiling()
 	}
@@ -150,6 +147,9 @@ func (e *Engine[T]) end(t Task[T], ending *retry.Ending) {
 		if t.Past.budgeted {
 			e.Budget.Release(t.Past.size)
 		}
+		if c, ok := t.Past.chain.(*chain[T]); ok {
+			c.advance()
+		}
 		if k, ok := t.Past.key.(*key[T]); ok {
 			k.leave()
 		}
@@ -184,4 +184,9 @@ func (e *Engine[T]) Retrying() int {
 		return int(r.waiting.Load())
 	}
 	return 0
+}
+
+// Lend implements gate.Patient.
+func (e *Engine[T]) Lend(p *retry.Policy) {
+	p.Many, p.Patience, p.Served, p.KeepGoing = true, e.Policy.Patience, e.Gate.Served(), e.Policy.KeepGoing
 }

@@ -43,7 +43,8 @@ type Intake[T any] struct {
 // Open readies the intake, with a buffer that may depend on the limit.
 func (in *Intake[T]) Open(e *Engine[T], buffer func(limit int) int) {
 	in.engine, in.buffer = e, buffer
-	if in.Room.Init(); e.Key != nil {
+	in.Room.Init()
+	if e.Key != nil || e.Serial != nil {
 		e.OpenFront(false)
 		in.buffer = FixedBuffer(e.BufferOr(DefaultBuffer)) // Other keys must be found behind a slow one.
 	}
@@ -52,7 +53,7 @@ func (in *Intake[T]) Open(e *Engine[T], buffer func(limit int) int) {
 // FixedBuffer is a buffer of n at any limit.
 func FixedBuffer(n int) func(int) int { return func(int) int { return n } }
 
-// Spare keeps up to DefaultBuffer items that stay refused from counting, so that they hold up no others.
+// Spare keeps up to DefaultBuffer items that are refused or blocking from counting, so that they hold up no others.
 func (in *Intake[T]) Spare() {
 	in.engine.Aside = func(delta int) bool {
 		if in.aside.Add(int64(delta)) > DefaultBuffer && delta > 0 {
@@ -102,7 +103,8 @@ func (in *Intake[T]) AwaitRoom(admit func() bool, a, b <-chan struct{}) bool {
 			}
 		}
 		for range crew.Polls {
-			if runtime.Gosched(); admit() {
+			runtime.Gosched()
+			if admit() {
 				return true
 			}
 		}
@@ -139,9 +141,9 @@ func (in *Intake[T]) AwaitBudget(size int64) bool {
 }
 
 // Push queues an item of a source, in the engine's Front if it has one. It needs Mu.
-func (in *Intake[T]) Push(item T, size int64, key any) {
+func (in *Intake[T]) Push(item T, traits Traits) {
 	if front := in.engine.Front; front != nil {
-		front.Push(Entry[T]{Item: item, Size: size, Key: key})
+		front.Push(Entry[T]{Item: item, Traits: traits})
 	} else {
 		in.Queue.Push(item)
 	}

@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"cmp"
 	"container/heap"
-	"container/list"
 	"maps"
 	"math"
 	"slices"
@@ -10,26 +10,38 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/stride-go/stride/internal/catch"
 	"github.com/stride-go/stride/internal/gate"
-	"github.com/stride-go/stride/internal/retry"
+	"github.com/stride-go/stride/internal/keyed"
 )
 
-// keys is the Front of PerKey. Each key has a gate, and at most one request in it. Once
-// that is granted the key waits for its turn, which is when a worker takes the place.
+const (
+	// unusedFor is how long a key may hold a place that other calls could use while no worker comes for it.
+	// The workers may all be waiting for that very place.
+	unusedFor = 10 * time.Millisecond
+	// A try costs its key one turn, and one more for each slowTries typical tries that it lasts.
+	slowTries = 4
+	// typicalOf is how many tries make the typical time.
+	typicalOf = 64
+)
+
+// keys is the Front of PerKey. A key with a task that could start waits for its turn, which is when
+// a worker asks its gate for a place. If that is not granted at once, the key waits for it, and then
+// for another turn. So a key has at most one request in its gate.
 type keys[T any] struct {
 	engine  *Engine[T]
 	budget  *Budget
+	gates   *keyed.Set
+	newGate func(key any) *gate.Gate
 	waiting atomic.Int64 // the length of turns
 
-	mu          sync.Mutex // is taken under a key's gate, never the other way
-	byName      map[any]*key[T]
-	fresh, idle list.List // of the keys with no task, longest idle first
-	busy        int       // the others; while there is one, s has a hold
-	stopped     bool
-	turns       turns[T]
-	clock       int64   // the turn of the key that went last
-	arrivals    uint64  // in turns
-	typical     float64 // the mean logarithm of a try's time, lately
+	mu       sync.Mutex      // is taken under a key's gate, never the other way
+	byName   map[any]*key[T] // those with a task; while there is one, s has a hold
+	stopped  bool
+	turns    turns[T]
+	clock    int64   // the turn of the key that went last
+	arrivals uint64  // in turns
+	typical  float64 // the mean logarithm of a try's time, lately
 }
 
 // A key is the tasks for one downstream. keys.mu guards all but its lane and its route.
@@ -38,20 +50,32 @@ type key[T any] struct {
 	route route[T] // has no gate until the first turn
 	keys  *keys[T]
 	name  any
+	entry *keyed.Entry
 
 	tasks   int         // that have not ended
 	running int         // tries
-	place   *gate.Place // requested or granted, and not yet taken by a worker
-	asked   bool        // its Request has returned
-	taking  bool        // a worker is taking what may be its last task
+	place   *gate.Place // requested, and not yet taken by a worker
+	granted bool
+	unused  *time.Timer // gives it back
+	taking  bool        // it is having its turn
 
 	turn    int64 // grows with each try, and by more for a slow one
 	arrival uint64
 	index   int // in turns, or -1
+}
 
-	idleAt *list.Element
-	idleIn *list.List
-	since  time.Time
+func newKeys[T any](e *Engine[T], budget *Budget) *keys[T] {
+	s := &keys[T]{engine: e, budget: budget, gates: e.Keys, newGate: e.NewKey, byName: make(map[any]*key[T])}
+	if s.gates == nil {
+		s.gates = new(keyed.Set)
+		s.newGate = func(any) *gate.Gate {
+			g := gate.ForKey()
+			g.Init(e.KeyMin, e.KeyMax, &e.Alive)
+			g.Own(nil)
+			return g
+		}
+	}
+	return s
 }
 
 func (s *keys[T]) Ready() bool  { return s.Waiting() > 0 }
@@ -61,77 +85,67 @@ func (s *keys[T]) Push(e Entry[T]) {
 	k := s.enter(e.Key)
 	e.Key = nil
 	k.Push(e)
-	k.Relay()
+	k.queue()
 }
-
-// unequal stands for the keys that do not equal themselves, such as NaN.
-type unequal struct{}
 
 // enter counts a task of the named key.
 func (s *keys[T]) enter(name any) *key[T] {
-	if same := name; same != name {
-		name = unequal{}
-	}
+	found := keyed.Name(name)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	k := s.byName[name]
+	k := s.byName[found]
 	if k == nil {
 		k = &key[T]{keys: s, name: name, index: -1}
 		k.budget, k.sized, k.wakes = s.budget, true, k
 		k.route.engine, k.route.fresh, k.route.wakes = s.engine, &k.lane, k
-		s.byName[name] = k
-	}
-	if k.tasks++; k.tasks == 1 {
-		k.file(nil)
-		if s.busy++; s.busy == 1 && !s.stopped {
+		s.byName[found] = k
+		if len(s.byName) == 1 && !s.stopped {
 			s.engine.Hold()
 		}
 	}
+	k.tasks++
 	return k
 }
 
 // leave undoes enter. The caller has a hold.
 func (k *key[T]) leave() {
 	s := k.keys
-	var resting *gate.Gate
 	s.mu.Lock()
-	if k.tasks--; k.tasks == 0 {
-		resting = s.retire(k)
-		if s.busy--; s.busy == 0 && !s.stopped {
+	k.tasks--
+	last := k.tasks == 0
+	if last {
+		delete(s.byName, keyed.Name(k.name))
+		if len(s.byName) == 0 && !s.stopped {
 			s.engine.Drop()
 		}
 	}
 	s.mu.Unlock()
-	if resting != nil {
-		resting.Rest()
+	if last {
+		k.abandon()
+		k.entry.Leave()
 	}
 }
 
-// Relay asks for a place if the key has a task that could start, and has not asked.
-func (k *key[T]) Relay() {
+// queue lets the key wait for a turn, if it has a task that could start and waits for nothing else.
+func (k *key[T]) queue() bool {
 	s := k.keys
 	s.mu.Lock()
-	if s.stopped || k.place != nil || k.taking || k.index >= 0 || !k.route.ready() {
-		s.mu.Unlock()
-		return
+	defer s.mu.Unlock()
+	if s.stopped || k.taking || k.index >= 0 || k.place != nil && !k.granted || !k.route.ready() {
+		return false
 	}
-	if k.route.gate == nil { // A job may have a million keys, of which few have had a turn.
-		s.arrive(k)
-		s.mu.Unlock()
-		return
-	}
-	p := &gate.Place{Gate: k.route.gate, Holder: k, User: k.route.user}
-	k.place, k.asked = p, false
-	s.mu.Unlock()
+	s.arrivals++
+	k.turn, k.arrival = max(k.turn, s.clock+1), s.arrivals // so that no stream of new keys starves one that has had a turn
+	heap.Push(&s.turns, k)
+	s.waiting.Add(1)
+	return true
+}
 
-	p.Request(gate.Lease{})
-	s.mu.Lock()
-	mine := k.place == p
-	k.asked = k.asked || mine
-	stopped := s.stopped
-	s.mu.Unlock()
-	if mine && stopped {
-		k.abandon()
+// Relay is queue, and calls a worker.
+func (k *key[T]) Relay() {
+	if e := k.keys.engine; k.queue() && e.TryHold() {
+		e.Nudge()
+		e.Drop()
 	}
 }
 
@@ -139,66 +153,109 @@ func (k *key[T]) Relay() {
 func (k *key[T]) Granted() {
 	s := k.keys
 	s.mu.Lock()
-	s.arrive(k)
-	s.mu.Unlock()
-	if s.engine.TryHold() {
-		s.engine.Nudge()
-		s.engine.Drop()
+	k.granted = true
+	if s.engine.Keys != nil && !k.taking && k.place != nil {
+		k.unused = time.AfterFunc(unusedFor, func() { k.abandon(); k.Relay() })
 	}
+	s.mu.Unlock()
+	k.Relay()
 }
 
 // Backlog implements gate.Holder.
 func (k *key[T]) Backlog() int { return k.route.backlog() }
 
-func (s *keys[T]) arrive(k *key[T]) {
-	if !s.stopped {
-		s.arrivals++
-		k.turn, k.arrival = max(k.turn, s.clock), s.arrivals
-		heap.Push(&s.turns, k)
-		s.waiting.Add(1)
-	}
-}
-
-// next returns the key whose turn it is, and its place.
-func (s *keys[T]) next() (*key[T], *gate.Place) {
+// next returns the key whose turn it is, or nil.
+func (s *keys[T]) next() *key[T] {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.turns) == 0 {
-		return nil, nil
+		return nil
 	}
 	k := heap.Pop(&s.turns).(*key[T])
 	s.waiting.Add(-1)
-	s.clock = max(s.clock, k.turn)
-	k.turn, k.running, k.taking = k.turn+1, k.running+1, true
-	p := k.place
-	if k.place = nil; p == nil {
-		e := s.engine
-		k.route.gate, k.route.user = gate.ForKey(e.KeyMin, e.KeyMax, &e.Alive), &gate.User{Caller: retry.Caller{Policy: e.Policy, Context: e.User.Context}, Rated: true}
-		p = k.route.gate.First(k.route.user)
-	}
-	return k, p
+	s.clock, k.taking = max(s.clock, k.turn), true
+	return k
 }
 
 func (s *keys[T]) Take(r *Runner) (Task[T], bool) {
-	for {
-		k, p := s.next()
-		if k == nil {
-			return Task[T]{}, false
-		}
-		t, ok := Task[T]{}, false
-		if p.Restart() == 0 { // A pause may have begun since the grant.
+	for k := s.next(); k != nil; k = s.next() {
+		t, ok, p := Task[T]{}, false, k.acquire()
+		if p != nil && p.Restart() == 0 { // A pause may have begun since the grant.
 			t, ok = k.route.take(r)
 		}
 		s.mu.Lock()
 		k.taking = false
+		if ok {
+			k.turn, k.running = k.turn+1, k.running+1
+		}
+		stopped := s.stopped
 		s.mu.Unlock()
 		if ok {
 			t.Past.key, t.Past.keyPlace = k, p
-			k.Relay()
+			k.queue()
 			return t, true
 		}
-		k.vacate(p)
+		if p != nil {
+			p.Release(gate.Report{})
+		}
+		if stopped {
+			k.abandon()
+		}
+		k.queue()
 	}
+	return Task[T]{}, false
+}
+
+// acquire returns a place of the key whose turn it is, or nil if the key must wait.
+func (k *key[T]) acquire() *gate.Place {
+	s, e := k.keys, k.keys.engine
+	if k.route.gate == nil {
+		if !k.Prepay() { // A job may have a million keys, of which few can have a turn.
+			return nil
+		}
+		k.entry = s.gates.Enter(k.name)
+		k.route.gate = s.gateOf(k.entry)
+		k.route.user = &gate.User{Class: gate.Class{Priority: e.Ambient.Priority}, Key: k.entry, Rated: true}
+		k.route.user.Policy, k.route.user.Context = e.Policy, e.User.Context
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if k.place == nil {
+		p := &gate.Place{Gate: k.route.gate, Holder: k, User: k.route.user}
+		k.place, k.granted = p, false
+		s.mu.Unlock()
+		from := gate.Lease{}
+		if e.Keys != nil {
+			from = gate.LeaseIn(e.User.Context, p.Gate)
+		}
+		p.Request(from)
+		s.mu.Lock()
+	}
+	if !k.granted {
+		return nil
+	}
+	return k.takePlace()
+}
+
+// gateOf runs the user's code, whose panic stops the call.
+func (s *keys[T]) gateOf(entry *keyed.Entry) (g *gate.Gate) {
+	defer func() {
+		if value := recover(); value != nil {
+			s.engine.host.Abort(catch.Wrap(value))
+			g = gate.Fixed(1)
+		}
+	}()
+	return entry.Gate(s.newGate)
+}
+
+// takePlace needs keys.mu.
+func (k *key[T]) takePlace() *gate.Place {
+	if k.unused != nil {
+		k.unused.Stop()
+	}
+	p := k.place
+	k.place, k.unused = nil, nil
+	return p
 }
 
 // vacate gives back a place that a worker took.
@@ -206,25 +263,22 @@ func (k *key[T]) vacate(p *gate.Place) {
 	s, took := k.keys, math.Log(float64(max(p.Age(), time.Millisecond)/time.Millisecond))
 	s.mu.Lock()
 	// Slow keys get no more than their share of the workers' time.
-	s.typical += (took - s.typical) / 64
-	k.running, k.turn = k.running-1, k.turn+int64(math.Exp(took-s.typical)/4)
+	s.typical = cmp.Or(s.typical, took)
+	s.typical += (took - s.typical) / typicalOf
+	k.running, k.turn = k.running-1, k.turn+int64(math.Exp(took-s.typical)/slowTries)
 	if k.index >= 0 {
 		heap.Fix(&s.turns, k.index)
 	}
 	s.mu.Unlock()
 	p.Release(gate.Report{})
-	k.Relay()
 }
 
-// abandon gives up the key's request or place, once that is safe.
+// abandon gives up the key's request or place. During its turn, that is left to the worker.
 func (k *key[T]) abandon() {
+	var p *gate.Place
 	k.keys.mu.Lock()
-	p := k.place
-	if !k.asked {
-		p = nil
-	}
-	if p != nil {
-		k.place = nil
+	if !k.taking {
+		p = k.takePlace()
 	}
 	k.keys.mu.Unlock()
 	if p != nil && !p.Withdraw() {
@@ -234,7 +288,7 @@ func (k *key[T]) abandon() {
 
 func (s *keys[T]) Stop() {
 	s.mu.Lock()
-	held, all := !s.stopped && s.busy > 0, slices.Collect(maps.Values(s.byName))
+	held, all := !s.stopped && len(s.byName) > 0, slices.Collect(maps.Values(s.byName))
 	s.stopped, s.turns = true, nil
 	s.waiting.Store(0)
 	for _, k := range all {
@@ -250,6 +304,11 @@ func (s *keys[T]) Stop() {
 }
 
 func (s *keys[T]) Rest(yield func(T)) {
+	for _, k := range s.byName {
+		if k.entry != nil {
+			k.entry.Leave()
+		}
+	}
 	for _, k := range s.byName {
 		k.Rest(yield)
 	}

@@ -17,11 +17,16 @@ type Front[T any] interface {
 	Rest(yield func(T))
 }
 
+// Traits are what the options Size, PerKey and SerialBy say of an item.
+type Traits struct {
+	Size        int64
+	Key, Serial any
+}
+
 // An Entry is a new task in a Front.
 type Entry[T any] struct {
-	Item     T
-	Size     int64
-	Key      any
+	Item T
+	Traits
 	Priority int64 // the highest starts first, and among equals the oldest
 	number   uint64
 }
@@ -34,9 +39,12 @@ func (e *Engine[T]) OpenFront(budgeted bool) Front[T] {
 		budget = nil
 	}
 	if e.Key != nil {
-		e.Front = &keys[T]{engine: e, budget: budget, byName: make(map[any]*key[T])}
+		e.Front = newKeys(e, budget)
 	} else {
-		e.Front = &lane[T]{budget: budget, sized: e.Size != nil, wakes: e}
+		e.Front = &lane[T]{budget: budget, sized: e.Size != nil || e.Serial != nil, wakes: e}
+	}
+	if e.Serial != nil {
+		e.Front = &serial[T]{Front: e.Front, chains: make(map[any]*chain[T])}
 	}
 	e.route.fresh, e.burster = e.Front, nil
 	return e.Front
@@ -70,7 +78,8 @@ func (h *entries[T]) Push(any) {}
 func (h *entries[T]) Pop() any {
 	last := len(*h) - 1
 	(*h)[last] = Entry[T]{}
-	if *h = (*h)[:last]; last == 0 && cap(*h) > 4 {
+	*h = (*h)[:last]
+	if last == 0 && cap(*h) > 4 {
 		*h = nil
 	}
 	return nil
@@ -101,21 +110,35 @@ func (l *lane[T]) Take(*Runner) (t Task[T], ok bool) {
 	defer l.unlock()
 	var e Entry[T]
 	switch {
-	case l.unpaid, l.head == nil && len(l.entries) == 0:
+	case !l.prepay():
 		return t, false
 	case l.head != nil:
 		e, l.head = *l.head, nil
 	default:
 		e = l.entries[0]
-		if heap.Pop(&l.entries); l.budget != nil && !l.budget.Acquire(e.Size, l.paid) {
-			l.head, l.unpaid = new(e), true
-			return t, false
-		}
+		heap.Pop(&l.entries)
 	}
-	if t.Item = e.Item; l.sized {
-		t.Past = &Past{size: e.Size, budgeted: l.budget != nil}
+	t.Item = e.Item
+	if l.sized {
+		t.Past = &Past{size: e.Size, budgeted: l.budget != nil, chain: e.Serial}
 	}
 	return t, true
+}
+
+// Prepay reports whether there is a next task, and the budget has let it in.
+func (l *lane[T]) Prepay() bool {
+	l.mu.Lock()
+	defer l.unlock()
+	return l.prepay()
+}
+
+func (l *lane[T]) prepay() bool {
+	if l.head == nil && l.budget != nil && len(l.entries) > 0 {
+		l.head = new(l.entries[0])
+		heap.Pop(&l.entries)
+		l.unpaid = !l.budget.Acquire(l.head.Size, l.paid)
+	}
+	return !l.unpaid && (l.head != nil || len(l.entries) > 0)
 }
 
 func (l *lane[T]) paid() {

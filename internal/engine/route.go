@@ -15,6 +15,7 @@ type Past struct {
 	aside    bool // Engine.Aside has accepted it
 	budgeted bool // its size counts against the Budget until it ends
 
+	chain    any         // its *chain, with SerialBy
 	key      any         // its *key, with PerKey
 	keyPlace *gate.Place // and the place that it has there
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/stride-go/stride/internal/catch"
@@ -25,6 +26,12 @@ type Runner struct {
 	crew.Worker
 	Burst int // how many tries it may run between reports to the gate
 	Local any // for the shape to keep what it needs for each worker
+
+	scope        *Scope
+	keyPlace     atomic.Pointer[gate.Place] // of the running try, with PerKey
+	context      *tryContext                // the latest
+	firstContext tryContext
+	contexts     []tryContext // for the next ones
 
 	ctx       context.Context // not nil while a task is running
 	successes int             // not yet reported
@@ -53,7 +60,7 @@ type runner[T any] struct {
 
 func (e *Engine[T]) newRunner() *runner[T] {
 	r := &runner[T]{engine: e}
-	r.Loop = r
+	r.Loop, r.scope = r, &e.Scope
 	return r
 }
 
@@ -108,8 +115,13 @@ func (r *runner[T]) burst() (more bool) {
 		}
 		e.Relay()
 
-		if r.ctx = e.Tasks; e.Leases {
+		if e.Leases {
 			r.ctx = e.host.Context(&r.Runner, r.task.Item)
+		} else {
+			r.ctx = r.Context()
+		}
+		if past := r.task.Past; past != nil && past.keyPlace != nil {
+			r.keyPlace.Store(past.keyPlace)
 		}
 		if !plain && e.Wanted != nil && !e.Wanted(r.task.Item) {
 			r.settle(e.read(r.ctx, ErrSkipped))
@@ -164,6 +176,7 @@ func (r *runner[T]) settle(ending retry.Ending) {
 	case retry.Failed, retry.Transient:
 		r.Judge(retry.Ending{Outcome: retry.Failed}, new(retry.History), 0)
 	}
+	r.keyPlace.Store(nil)
 	defer k.vacate(t.Past.keyPlace)
 	if ending.Err == errKeyHeldBack { // It waits for its key again, without a place.
 		t.Past.ctx = ctx
@@ -181,7 +194,8 @@ func (r *runner[T]) interrupted(value any) {
 		p = catch.Wrap(value)
 		ending.Err = p
 	}
-	if ending.Aborted = p == nil || !r.engine.Recover; ending.Aborted {
+	ending.Aborted = p == nil || !r.engine.Recover
+	if ending.Aborted {
 		r.engine.host.Abort(p)
 	}
 	r.settle(ending)

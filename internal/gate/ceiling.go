@@ -56,6 +56,8 @@ func (g *Gate) Own(site *recall.Site) { g.private, g.visit.Site = true, site }
 // Conclude leaves what an Own gate has learned at its site, once all its goroutines have gone.
 func (g *Gate) Conclude() {
 	if g.visit.Site != nil { // A shared gate has none, and may be in use.
+		g.mu.Lock() // A Blocking may outlive its task.
+		defer g.mu.Unlock()
 		g.visit.End(&g.rule, g.latest)
 	}
 }

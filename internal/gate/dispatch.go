@@ -102,7 +102,8 @@ func (g *Gate) search(now time.Duration) {
 
 func (g *Gate) enqueue(now time.Duration, p *Place) {
 	p.waiting, p.since = true, now
-	g.line.add(p, p.User.Class, p.Ahead)
+	g.line.add(p, p.User.Class, p.Ahead || p.User.reserved && !p.Reserves)
+	p.User.reserved = false
 	g.ask(now, p)
 	g.dispatch(now)
 	switch {
@@ -130,22 +131,34 @@ func (g *Gate) dequeue(p *Place, granted bool) {
 
 // grant gives a waiting request lender's place, or a free one.
 func (g *Gate) grant(now time.Duration, p, lender *Place) {
-	g.dequeue(p, true)
+	g.dequeue(p, p.resumes == nil)
+	if l := p.resumes; l != nil {
+		if l.wantsPlace() {
+			l.place.placeless = false
+			g.running++
+			g.lend(now, l.place)
+		}
+		p.Holder.Granted()
+		return
+	}
 	if lender == nil {
 		g.running++
 	} else {
 		g.untime(now, lender)
 		p.lender, lender.borrower = lender, p
 	}
-	p.User.places++
+	p.User.places, p.User.reserved = p.User.places+1, p.Reserves
 	g.begin(now, p)
 	p.Holder.Granted()
 }
 
 // mayKeep reports whether p may go on to another try.
 func (g *Gate) mayKeep(now time.Duration, p *Place) bool {
+	if p.placeless {
+		return false
+	}
 	if lender := p.lender; lender != nil {
-		if p.visitor || !lender.askers.onlyFor(p.User) || g.visitorFor(now, lender) != nil {
+		if p.visitor || lender.suspensions > 0 || !lender.askers.onlyFor(p.User) || g.visitorFor(now, lender) != nil {
 			return false
 		}
 	} else if g.running > g.rule.Limit() || !g.line.yieldsTo(p) {
@@ -158,11 +171,14 @@ func (g *Gate) mayKeep(now time.Duration, p *Place) bool {
 func (g *Gate) vacate(now time.Duration, p *Place, has bool) {
 	p.User.places--
 	g.line.leave(p)
-	switch {
+	switch placeless := p.placeless; {
 	case !has:
-	case p.lender == nil:
-		g.running--
-	default:
+	case p.lender != nil:
+		p.placeless, p.lender.placeless = false, placeless
 		g.endLoan(now, p)
+	case placeless:
+		p.placeless = false
+	default:
+		g.running--
 	}
 }

@@ -22,6 +22,7 @@ type Gate struct {
 	limit           atomic.Int64  // a copy of the rule's; 0 before first use
 	bell            atomic.Uint32 // changes when holders must report after their present try
 	probing, served atomic.Bool   // copies of the downstream's
+	slowed          atomic.Bool   // a try may have to wait although a place is free
 
 	resized wake.List
 
@@ -50,13 +51,15 @@ type Gate struct {
 // A User is a call, a pool or one request. It must be used with one gate only.
 type User struct {
 	retry.Caller
+	Key        Key // nil unless the gate is one key's
 	Class      Class
 	StepsAside bool        // it waits out a pause of its own account elsewhere; see Place.Later
 	Meter      *Meter      // if not nil, counts its tries too
 	Rated      bool        // its tries wait for a rate first, and begin with Place.Restart
 	Urgent     atomic.Bool // it has been cancelled, so its requests wait for no pause
 
-	places int // that it holds
+	places   int  // that it holds
+	reserved bool // its next request goes first, since a Reserves request has waited for it
 }
 
 // clockJump is less than the way from a synctest bubble's clock to the real one,
@@ -101,6 +104,9 @@ func (g *Gate) unlock(now time.Duration) {
 	}
 	if g.downstream.Served() && !g.served.Load() {
 		g.served.Store(true)
+	}
+	if slowed := now < g.paced || !g.downstream.Calm(now); slowed != g.slowed.Load() {
+		g.slowed.Store(slowed)
 	}
 	g.dispatch(now)
 	g.arm(now)
@@ -163,6 +169,16 @@ func (g *Gate) Limit() int {
 
 // Probing reports whether the downstream refuses every try. It takes no lock.
 func (g *Gate) Probing() bool { return g.probing.Load() }
+
+// Slowed reports whether a try may have to wait although a place is free. It takes no lock.
+func (g *Gate) Slowed() bool { return g.slowed.Load() }
+
+// Vacant reports whether a request of u would be granted at once.
+func (g *Gate) Vacant(u *User) bool {
+	now := g.lock()
+	defer g.unlock(now)
+	return g.line.waiting == 0 && !g.full() && g.startsAt(now, &Place{User: u}) <= now
+}
 
 // Served reports whether any try has succeeded. It takes no lock.
 func (g *Gate) Served() bool { return g.served.Load() }

@@ -9,23 +9,21 @@ import (
 // With PerKey, each key has a gate that sizes itself by its downstream alone, and the
 // call's own gate bounds their sum by the host alone.
 
-// ForKey returns the gate of one key. See Init.
-func ForKey(lo, hi int, owner Owner) *Gate {
+// ForKey returns the gate of one key.
+func ForKey() *Gate {
 	g := new(Gate)
-	g.Init(lo, hi, owner)
-	g.rule.Scope, g.private = sizing.Downstream, true
+	g.rule.Scope = sizing.Downstream
 	return g
 }
 
 // OverKeys makes a gate that nobody uses yet the one that bounds the sum.
 func (g *Gate) OverKeys() { g.rule.Scope = sizing.Host }
 
-// First returns a place of a gate that nobody uses yet.
-func (g *Gate) First(u *User) *Place {
-	w := new(Waiter)
-	w.Gate, w.Holder, w.User = g, w, u
-	w.Request(Lease{})
-	return &w.Place
+// Paused reports whether a wait that the downstream asked for may still be going on.
+func (g *Gate) Paused() bool {
+	now := g.lock()
+	defer g.unlock(now)
+	return now < g.downstream.WaitsUntil()
 }
 
 // Rest makes the gate of an idle key small. It keeps its limit and what refusals have shown.

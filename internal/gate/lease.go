@@ -47,33 +47,36 @@ func (l Lease) Pinned() Lease {
 	return l
 }
 
-// Since is the number of tries between an earlier lease on the same place and l.
-func (l Lease) Since(earlier Lease) uint64 { return l.turn - earlier.turn }
+// Turn tells the tries of one place apart. It grows by one with each.
+func (l Lease) Turn() uint64 { return l.turn }
 
-// Later names the try that comes n after l's.
-func (l Lease) Later(n uint64) Lease {
-	l.turn += n
-	return l
-}
+// LeaseAt names the try of p that has that Turn.
+func (p *Place) LeaseAt(turn uint64) Lease { return Lease{place: p, turn: turn} }
+
+// Gate is that of the leased place.
+func (l Lease) Gate() *Gate { return l.place.Gate }
+
+// Key is that of the leased place's User.
+func (l Lease) Key() Key { return l.place.User.Key }
 
 // Holder is the holder of the leased place.
 func (l Lease) Holder() Holder { return l.place.Holder }
 
-// A Carried is a Lease as the value of a context, whose key is the gate.
-type Carried struct {
-	Lease
-	ctx, parent context.Context // the one that Context made for it, and that one's parent
+// A Key is one of a set of keys that each have a gate.
+type Key interface {
+	// Owns reports whether a context key stands for that set.
+	Owns(contextKey any) bool
 }
 
-// LeaseIn returns the lease on a place of g that ctx carries, if any.
-func (g *Gate) LeaseIn(ctx context.Context) Lease {
-	if c, ok := ctx.Value(g).(*Carried); ok {
-		return c.Lease
+// Answers reports whether the context of l's try must have a *Lease under key. That is its gate, or its Key's set.
+func (l Lease) Answers(key any) bool {
+	return l.place != nil && (key == any(l.place.Gate) || l.place.User.Key != nil && l.place.User.Key.Owns(key))
+}
+
+// LeaseIn returns the lease that ctx has under key, if any.
+func LeaseIn(ctx context.Context, key any) Lease {
+	if l, ok := ctx.Value(key).(*Lease); ok {
+		return *l
 	}
 	return Lease{}
-}
-
-// Context returns a child of ctx that carries p's Lease.
-func (p *Place) Context(ctx context.Context) context.Context {
-	return context.WithValue(ctx, p.Gate, &Carried{Lease: p.Lease()})
 }

@@ -50,11 +50,18 @@ func (g *Gate) ask(now time.Duration, p *Place) {
 	g.strangers.insert(inGroup, p, false)
 }
 
-// lend gives an unlent place to the oldest request for it, or to a visitor.
+// lend gives an unlent place to the next request for it, or to a visitor. A suspended one goes back to the gate.
 func (g *Gate) lend(now time.Duration, lender *Place) {
+	if lender.borrower == nil && lender.suspensions > 0 && !lender.placeless {
+		lender.placeless = true
+		g.running--
+	}
 	asker := lender.askers.first
-	if lender.borrower != nil || asker == nil {
+	if lender.borrower != nil || asker == nil || lender.placeless {
 		return
+	}
+	if first := g.line.first(); first.asking == lender {
+		asker = first // It may have a higher priority.
 	}
 	g.unstart(now, lender) // Its try now waits for the nested work, and not for the downstream.
 	if v := g.visitorFor(now, lender); v != nil {
@@ -85,14 +92,17 @@ func (g *Gate) visitorFor(now time.Duration, lender *Place) *Place {
 	if asker == nil || !lender.served && lender.borrower == nil || now-lender.lentAt < longLoan || asker.from.pinned || len(g.visitors) >= max(1, g.rule.Limit()/2) {
 		return nil
 	}
-	for p := g.strangers.first; p != nil && now-p.since >= visitAfter; p = p.links[inGroup].next {
-		if p.User.places > 0 {
-			continue
+	eligible := func(p *Place) bool {
+		return p.asking == nil && p.resumes == nil && p.User.places == 0 && now-p.since >= visitAfter
+	}
+	p := g.line.first() // It may have a higher priority than those that have waited longer.
+	if !eligible(p) {
+		for p = g.strangers.first; p != nil && !eligible(p) && now-p.since >= visitAfter; {
+			p = p.links[inGroup].next
 		}
-		if g.startsAt(now, p) <= now {
-			return p
-		}
-		break
+	}
+	if p != nil && eligible(p) && p.class.Priority >= asker.class.Priority && g.startsAt(now, p) <= now {
+		return p
 	}
 	return nil
 }
@@ -141,7 +151,7 @@ func (g *Gate) endLease(now time.Duration, p *Place) bool {
 		return true
 	}
 	p.asked.Store(false)
-	p.served, p.lentAt = false, 0
+	p.served, p.lentAt, p.suspensions = false, 0, 0
 	heir := p.borrower
 	if heir != nil {
 		heir.lender = p.lender

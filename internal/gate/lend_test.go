@@ -84,9 +84,9 @@ func TestLeaseEndsWithItsTryThoughThePlaceIsKept(t *testing.T) {
 	g := fixed(1)
 	holder := enter(t.Context(), g)
 	ctx := holder.under(t.Context())
-	expect.Equal(t, "live", g.LeaseIn(ctx).Live(), true)
+	expect.Equal(t, "live", gate.LeaseIn(ctx, g).Live(), true)
 	expect.Equal(t, "must report", holder.EndLease(), false)
-	expect.Equal(t, "live after the try", g.LeaseIn(ctx).Live(), false)
+	expect.Equal(t, "live after the try", gate.LeaseIn(ctx, g).Live(), false)
 	wantHeld(t, "ny", enter(ctx, g), holder.nested())
 	expect.Equal(t, "must report after a loan", holder.EndLease(), true)
 	kept, _ := holder.Next(success)
@@ -96,7 +96,7 @@ func TestLeaseEndsWithItsTryThoughThePlaceIsKept(t *testing.T) {
 func TestContextCarriesALeaseForEachGate(t *testing.T) {
 	g, h := fixed(1), fixed(1)
 	ctx := enter(t.Context(), g).under(t.Context())
-	expect.Equal(t, "held in another gate", h.LeaseIn(ctx).Live(), false)
+	expect.Equal(t, "held in another gate", gate.LeaseIn(ctx, h).Live(), false)
 	ctx = context.WithoutCancel(enter(ctx, h).under(ctx))
 	wantHeld(t, "yy", enter(ctx, g), enter(ctx, h))
 }
@@ -164,7 +164,7 @@ func TestNobodyVisitsBelowAPinnedLeaseOrWithAPlaceOfTheirOwn(t *testing.T) {
 
 		stranger := enter(t.Context(), g)
 		time.Sleep(time.Second)
-		pinned := enter(context.WithValue(t.Context(), g, &gate.Carried{Lease: lender.Lease().Pinned()}), g)
+		pinned := enter(context.WithValue(t.Context(), g, new(lender.Lease().Pinned())), g)
 		wantHeld(t, "nyy", stranger, pinned, pinned.nested())
 	})
 }
@@ -184,7 +184,7 @@ func randomLoans(t *testing.T) {
 			case i == len(open) || random.IntN(3) == 0:
 				ctx := contexts[random.IntN(len(contexts))]
 				r := enter(ctx, g)
-				open, from[r.Waiter] = append(open, r), g.LeaseIn(ctx)
+				open, from[r.Waiter] = append(open, r), gate.LeaseIn(ctx, g)
 				time.Sleep(time.Duration(random.IntN(40)+1) * time.Millisecond) // Some become visitors.
 			case open[i].held() && random.IntN(2) == 0:
 				contexts = append(contexts, open[i].under(t.Context()))

@@ -31,18 +31,23 @@ type Place struct {
 	turn  atomic.Uint64 // the number of tries that have ended; a Lease names one
 	asked atomic.Bool   // someone may have tried to borrow since the last report
 
-	Ahead   bool // it goes before the other requests of its class
-	Single  bool // it is for one particular try, which no other place of User can run
-	waiting bool
-	timed   bool // the rule has yet to hear how the try ended
-	started bool // nor has the retry policy
-	slack   bool // the try spent much of its time waiting for something else
+	Reserves bool // it makes no try, and only keeps the place for its User's next request
+	Ahead    bool // it goes before the other requests of its class
+	Single   bool // it is for one particular try, which no other place of User can run
+	waiting  bool
+	timed    bool // the rule has yet to hear how the try ended
+	started  bool // nor has the retry policy
+	slack    bool // the try spent much of its time waiting for something else
 
 	ticket sizing.Ticket
 	class  *class
 	links  [2]link
 	since  time.Duration // of the request
 	loans
+
+	resumes     *Lease // if not nil, the request is for that try's place; see Resume
+	suspensions int32  // calls of Suspend in this try that have not been undone
+	placeless   bool   // it is the last of its chain, which is not counted
 }
 
 // Request asks for the place, which may be the one that from has a lease on.
@@ -63,6 +68,11 @@ func (p *Place) Withdraw() bool {
 	if !p.waiting {
 		return false
 	}
+	g.withdraw(now, p)
+	return true
+}
+
+func (g *Gate) withdraw(now time.Duration, p *Place) {
 	lender := p.asking
 	g.dequeue(p, false)
 	if g.line.waiting == 0 {
@@ -70,7 +80,6 @@ func (p *Place) Withdraw() bool {
 	} else if lender != nil {
 		g.lend(now, lender)
 	}
-	return true
 }
 
 // Release reports, and gives up the place.
@@ -149,7 +158,7 @@ const (
 )
 
 func (g *Gate) begin(now time.Duration, p *Place) {
-	if p.Unsent != nil || p.Later > 0 {
+	if p.Unsent != nil || p.Later > 0 || p.Reserves {
 		p.ticket = sizing.Ticket{Start: now}
 		return
 	}

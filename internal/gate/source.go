@@ -20,24 +20,15 @@ type Source struct {
 	tries   []Lease // that it has entered and not lent; those that are over go at the next entry
 }
 
-// SourceKey is the key of a context's *Source. The contexts of tasks must hide it.
-type SourceKey struct{}
-
-// SourceIn returns the source that ctx was given to, or nil.
-func SourceIn(ctx context.Context) *Source {
-	s, _ := ctx.Value(SourceKey{}).(*Source)
-	return s
-}
-
 // NewSource returns the source of a call on g, and its context. g is nil if the
 // call shares no gate. The Source is nil if no call that it feeds does.
 func NewSource(ctx context.Context, g *Gate, borrow func(Lease)) (*Source, context.Context) {
-	outer := SourceIn(ctx)
-	if g == nil && outer == nil {
+	a := AmbientIn(ctx)
+	if g == nil && a.Source == nil {
 		return nil, ctx
 	}
-	s := &Source{gate: g, borrow: borrow, outer: outer}
-	return s, context.WithValue(ctx, SourceKey{}, s)
+	a.Source = &Source{gate: g, borrow: borrow, outer: a.Source}
+	return a.Source, a.Context(ctx)
 }
 
 // Yielding lends the places that s holds as it yields an item. s may be nil.
@@ -75,7 +66,8 @@ func (s *Source) Enter(l Lease) {
 	s.mu.Lock()
 	s.tries = append(slices.DeleteFunc(s.tries, func(l Lease) bool { return !l.Live() }), l)
 	s.entered.Store(true)
-	if s.mu.Unlock(); s.yields.Load() > 0 {
+	s.mu.Unlock()
+	if s.yields.Load() > 0 {
 		s.lend()
 	}
 }

@@ -28,7 +28,9 @@ func enterAs(ctx context.Context, g *gate.Gate, u *gate.User) request {
 }
 
 // under returns a child of ctx with the lease on r's try.
-func (r request) under(ctx context.Context) context.Context { return r.Place.Context(ctx) }
+func (r request) under(ctx context.Context) context.Context {
+	return context.WithValue(ctx, r.Gate, new(r.Lease()))
+}
 
 // nested makes a request from within r's try.
 func (r request) nested() request { return enter(r.under(context.Background()), r.Gate) }

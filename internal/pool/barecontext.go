@@ -15,9 +15,10 @@ type bareContext uint8
 
 // A contextBlock has the contexts of one worker's next tries. It never changes.
 type contextBlock struct {
-	first    gate.Lease
+	place    *gate.Place
+	first    uint64 // the Turn of the first
 	pool     *Pool
-	contexts [224]bareContext // fills 256 bytes
+	contexts [232]bareContext // fills 256 bytes
 }
 
 var blankBlock = func() (b contextBlock) {
@@ -27,20 +28,25 @@ var blankBlock = func() (b contextBlock) {
 	return b
 }()
 
-// bareContext returns the context for the try that lease names.
-func (l *local) bareContext(p *Pool, lease gate.Lease) *bareContext {
+// bareContext returns the context for the try that place is about to run.
+func (l *local) bareContext(p *Pool, place *gate.Place) *bareContext {
+	turn := place.Lease().Turn()
 	if b := l.contexts; b != nil {
-		if i := lease.Since(b.first); i < uint64(len(b.contexts)) {
+		if i := turn - b.first; i < uint64(len(b.contexts)) {
 			return &b.contexts[i]
 		}
 	}
-	l.contexts = &contextBlock{lease, p, blankBlock.contexts}
+	l.contexts = &contextBlock{place, turn, p, blankBlock.contexts}
 	return &l.contexts.contexts[0]
 }
 
 func (c *bareContext) whole() *taskContext {
 	block := (*contextBlock)(unsafe.Add(unsafe.Pointer(c), -int(*c)-int(unsafe.Offsetof(blankBlock.contexts))))
-	return &taskContext{lease: block.first.Later(uint64(*c)), pool: block.pool, ends: block.pool.engine.Tasks}
+	lease := block.place.LeaseAt(block.first + uint64(*c))
+	if block.pool.engine.Capped() {
+		lease = lease.Pinned()
+	}
+	return &taskContext{lease: lease, pool: block.pool, ends: block.pool.engine.Tasks}
 }
 
 var _ context.Context = (*bareContext)(nil)

@@ -6,8 +6,10 @@ import (
 	"runtime/pprof"
 	"time"
 
+	"github.com/stride-go/stride/internal/crew"
 	"github.com/stride-go/stride/internal/engine"
 	"github.com/stride-go/stride/internal/gate"
+	"github.com/stride-go/stride/internal/keyed"
 )
 
 // A taskContext is the context of a try. It has the pool's cancellation, a lease on
@@ -33,13 +35,15 @@ type taskKey struct{}
 func (c *taskContext) Value(key any) any {
 	e := &c.pool.engine
 	if key == any(c.pool) || key == any(e.Gate) {
-		return &gate.Carried{Lease: c.lease}
+		return new(c.lease)
 	}
 	switch key.(type) {
-	case *Pool:
+	case *Pool, *gate.Gate, *keyed.Set:
 		return nil
-	case engine.PatienceKey:
-		return e
+	case gate.AmbientKey:
+		return &gate.Ambient{Priority: gate.AmbientIn(cmp.Or(c.values, background)).Priority, Patient: e}
+	case gate.TaskKey:
+		return c.lease.Holder().(*crew.Worker).Loop.(engine.Tasker).Task(c.lease)
 	case linkKey:
 		return c.ends
 	case taskKey:
@@ -48,22 +52,14 @@ func (c *taskContext) Value(key any) any {
 	switch {
 	case e.Tasks.Value(key) != nil: // Its only key is the one by which package context finds a parent.
 		return c.ends.Value(key)
-	case c.values == nil || engine.Private(key):
+	case c.values == nil:
 		return nil
 	}
 	return c.values.Value(key)
 }
 
-// leaseIn returns the lease of the nearest of p's tasks that ctx derives from, if any.
-func (p *Pool) leaseIn(ctx context.Context) gate.Lease {
-	if c, ok := ctx.Value(p).(*gate.Carried); ok {
-		return c.Lease
-	}
-	return gate.Lease{}
-}
-
 // owns reports whether ctx is, or derives from, the context of a task that p is running.
-func (p *Pool) owns(ctx context.Context) bool { return p.leaseIn(ctx).Live() }
+func (p *Pool) owns(ctx context.Context) bool { return gate.LeaseIn(ctx, p).Live() }
 
 // local is what a pool keeps for each worker.
 type local struct {
@@ -87,12 +83,13 @@ func (s *shape) Context(r *engine.Runner, j job) context.Context {
 		lease = lease.Pinned() // A visitor might await a future, which needs this task's seat.
 	}
 	if j.values == nil && !l.labelled {
-		return l.bareContext((*Pool)(s), lease)
+		return l.bareContext((*Pool)(s), &r.Place)
 	}
 	c := &taskContext{lease, (*Pool)(s), s.engine.Tasks, j.values}
 	if j.fn == nil {
 		f := j.future()
-		if c.lease, c.values = c.lease.Pinned(), valuesOf(f.Context); f.link != nil {
+		c.lease, c.values = c.lease.Pinned(), valuesOf(f.Context)
+		if f.link != nil {
 			c.ends = f.link
 		}
 	}

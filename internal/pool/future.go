@@ -105,7 +105,8 @@ func (f *promise) claim() bool {
 	if f.claimed {
 		return false
 	}
-	if f.claimed = true; f.unwatch != nil {
+	f.claimed = true
+	if f.unwatch != nil {
 		f.unwatch()
 		f.unwatch = nil
 	}
@@ -193,12 +194,12 @@ func (f *promise) await(ctx context.Context) bool {
 
 // lend starts a worker for one try, in the place of the task that ctx belongs to, if any.
 func (p *Pool) lend(ctx context.Context, take func() (engine.Task[job], bool)) *crew.Worker {
-	place := p.engine.Gate.LeaseIn(ctx)
+	place := gate.LeaseIn(ctx, p.engine.Gate)
 	if !place.Lends() || !p.engine.TryHold() {
 		return nil
 	}
 	var seat gate.Lease
-	if own := p.leaseIn(ctx); own.Live() {
+	if own := gate.LeaseIn(ctx, p); own.Live() {
 		seat = own.Holder().(*crew.Worker).SeatLease(own)
 	}
 	return p.engine.RunAhead(take, place.Pinned(), seat)

@@ -50,7 +50,8 @@ func (s *links) acquire(ctx, pool context.Context) *link {
 			l.cancel(context.Cause(pool))
 		}
 	}
-	if l.users++; l.users == 1 && outer != nil && outer != l && outer.owner == s && outer.users > 0 && (outer.detach != nil || outer.outer != nil) {
+	l.users++
+	if l.users == 1 && outer != nil && outer != l && outer.owner == s && outer.users > 0 && (outer.detach != nil || outer.outer != nil) {
 		l.outer = outer
 		outer.users++
 	}
@@ -91,7 +92,8 @@ func (s *links) release(l *link) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for ; l != nil; l, l.outer = l.outer, nil {
-		if l.users--; l.users > 0 {
+		l.users--
+		if l.users > 0 {
 			return
 		}
 		if l.detach != nil {

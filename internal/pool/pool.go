@@ -16,7 +16,7 @@ import (
 
 // The errors of stride.Pool.
 var (
-	ErrFull   = errors.New("stride: pool is full")
+	ErrFull   = errors.New("stride: no room")
 	ErrClosed = errors.New("stride: pool is closed")
 
 	errOwnShutdown = errors.New("stride: Shutdown has begun, but a task cannot wait for its own pool")

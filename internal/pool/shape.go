@@ -54,8 +54,9 @@ func (s *shape) RunBurst(r *engine.Runner, item *job) (err error) {
 			continue
 		}
 		s.engine.Relay()
-		if *item = j; j.values == nil && !l.labelled {
-			ctx := l.bareContext((*Pool)(s), r.Lease())
+		*item = j
+		if j.values == nil && !l.labelled {
+			ctx := l.bareContext((*Pool)(s), &r.Place)
 			r.Begin(ctx)
 			err = j.fn(ctx)
 		} else {
@@ -67,7 +68,8 @@ func (s *shape) RunBurst(r *engine.Runner, item *job) (err error) {
 			return err
 		}
 		r.Succeeded(r.EndLease()) // Only a pool with a gate of its own has bursts, and it has no seats.
-		if s.in.Release(); j.fn == nil {
+		s.in.Release()
+		if j.fn == nil {
 			j.future().finish(nil)
 		}
 	}
@@ -79,7 +81,8 @@ func (s *shape) End(j job, e *retry.Ending) {
 		s.fail(j, e.Err)
 		return
 	}
-	if s.in.Release(); j.fn == nil {
+	s.in.Release()
+	if j.fn == nil {
 		j.future().finish(nil)
 	}
 }

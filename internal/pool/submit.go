@@ -1,6 +1,10 @@
 package pool
 
-import "context"
+import (
+	"context"
+
+	"github.com/stride-go/stride/internal/gate"
+)
 
 var background = context.Background()
 
@@ -29,7 +33,7 @@ func (p *Pool) submit(ctx context.Context, j job, wait bool) error {
 		return p.offerNested(j, wait)
 	case err != ErrFull || !wait:
 		return err
-	case p.engine.Gate.LeaseIn(ctx).Live():
+	case gate.LeaseIn(ctx, p.engine.Gate).Live():
 		return p.offerPastBuffer(j)
 	}
 	return p.offerWhenRoom(ctx, j)

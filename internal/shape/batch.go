@@ -33,7 +33,8 @@ type batcher[T any] struct {
 }
 
 func (b *batcher[T]) add(item T) bool {
-	if b.batch = append(b.batch, item); len(b.batch) == b.size {
+	b.batch = append(b.batch, item)
+	if len(b.batch) == b.size {
 		b.flush()
 	}
 	return !b.stopped
@@ -62,6 +63,7 @@ func (b *batcher[T]) collect(ctx context.Context, src call.Source[T], maxWait ti
 				case items <- item:
 					return ctx.Err() == nil
 				case <-deaf:
+					call.Leftover(ctx, []T{item})
 					return false
 				}
 			})

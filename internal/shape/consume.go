@@ -3,41 +3,35 @@ package shape
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	"github.com/stride-go/stride/internal/call"
 	"github.com/stride-go/stride/internal/engine"
+	"github.com/stride-go/stride/internal/gate"
 	"github.com/stride-go/stride/internal/retry"
 )
+
+// keptFor is how long a place that others wait for is kept while the source is asked for an item.
+const keptFor = time.Millisecond
 
 // Consume is stride.Consume.
 func Consume[T any](ctx context.Context, cfg *engine.Config, src call.Source[T], fn func(context.Context, T) error) error {
 	c := &consume[T]{fn: fn, ahead: cfg.BufferOr(0)}
 	c.Begin(ctx, cfg, c, -1)
-	c.metered = c.ahead == 0 && cfg.Rated() && cfg.Key == nil
 	c.Open(&c.Engine, engine.FixedBuffer(c.ahead))
-	if cfg.Buffer < 0 && cfg.Key == nil {
+	c.onDemand = c.ahead == 0 && c.Engine.Front == nil
+	c.metered = c.onDemand && cfg.Rated()
+	if c.onDemand && cfg.Buffer < 0 {
 		c.Spare()
 	}
-	call.Feed(&c.Call, &c.Intake, src, c.admit)
+	call.Feed(&c.Call, &c.Intake, func(ctx context.Context, yield func(T) bool) error {
+		defer c.giveBack()
+		if c.onDemand && !c.awaitPlace() {
+			return nil
+		}
+		return src(ctx, yield)
+	}, c.admit)
 	return c.Complete()
-}
-
-// record notes how the task of a source's item ended, and lets it out of the budget.
-func record[T, I any](c *call.Call[I], item *call.Fed[T], e *retry.Ending) {
-	defer c.Engine.Budget.Release(item.Size)
-	if e == nil {
-		c.Succeeded()
-	} else {
-		c.Record(item.Index, item.Value, e)
-	}
-}
-
-// pastOf is the Past of a source's item.
-func pastOf(cfg *engine.Config, size int64) *engine.Past {
-	if cfg.Size == nil {
-		return nil
-	}
-	return engine.Sized(size)
 }
 
 type consume[T any] struct {
@@ -45,6 +39,10 @@ type consume[T any] struct {
 	engine.Intake[call.Fed[T]]
 	ahead int
 	fn    func(context.Context, T) error
+
+	onDemand bool         // the source is asked for an item only when that can start
+	kept     *gate.Waiter // the place for that item
+	keeping  *time.Timer  // gives it back
 
 	// An item that waits for Rate has left the queue but may never run. So without
 	// read-ahead, the source is held until its last item has got past Rate.
@@ -54,12 +52,62 @@ type consume[T any] struct {
 
 // admit queues an item. Room alone does not stop it from reading ahead, because
 // others may hold the places of a shared limiter, so it also waits for the queue.
-func (c *consume[T]) admit(item call.Fed[T], key any) bool {
+func (c *consume[T]) admit(item call.Fed[T], traits engine.Traits) bool {
 	if c.metered {
 		c.awaited.Store(int64(item.Index) + 1)
 	}
-	c.Push(item, item.Size, key)
-	return c.Room.Await(c.caughtUp, c.Engine.Stop.Done(), nil)
+	c.Push(item, traits)
+	c.giveBack()
+	stop := c.Engine.Stop.Done()
+	if !c.Room.Await(c.caughtUp, stop, nil) {
+		return false
+	}
+	// It gets in line for a place first, or another call would take the one that its own task leaves.
+	for c.onDemand && c.awaitPlace() {
+		if c.HasRoom() {
+			return true
+		}
+		c.giveBack()
+		if !c.AwaitRoom(c.HasRoom, stop, nil) {
+			break
+		}
+	}
+	return !c.onDemand
+}
+
+// awaitPlace reports whether a task could start before the call was stopped. A source
+// that holds a place itself lends that one, and could wait for another for ever.
+func (c *consume[T]) awaitPlace() bool {
+	e := &c.Engine
+	if e.Limiter == nil && !e.Gate.Slowed() || c.SourceLends.Load() || e.Gate.Vacant(&e.User) {
+		return true
+	}
+	w := new(gate.Waiter)
+	w.Reserves = true
+	if granted := w.Enter(e.User.Context, e.Gate, &e.User); granted != nil {
+		select {
+		case <-granted:
+		case <-e.Stop.Done():
+			w.Abandon()
+			return false
+		}
+	}
+	c.kept = w
+	e.Alive.Add(1)
+	c.keeping = time.AfterFunc(keptFor, func() {
+		defer e.Alive.Done()
+		w.Release(gate.Report{})
+	})
+	return true
+}
+
+// giveBack frees the kept place, if any. The item's worker is first in line for it.
+func (c *consume[T]) giveBack() {
+	if c.keeping != nil && c.keeping.Stop() {
+		c.kept.Release(gate.Report{})
+		c.Engine.Alive.Done()
+	}
+	c.kept, c.keeping = nil, nil
 }
 
 func (c *consume[T]) caughtUp() bool {
@@ -84,13 +132,31 @@ func (c *consume[T]) Take(r *engine.Runner) (engine.Task[call.Fed[T]], bool) {
 	return t, ok
 }
 
+// pastOf is the Past of a source's item.
+func pastOf(cfg *engine.Config, size int64) *engine.Past {
+	if cfg.Size == nil {
+		return nil
+	}
+	return engine.Sized(size)
+}
+
 func (c *consume[T]) Run(ctx context.Context, item call.Fed[T]) error {
 	c.pastRate(item.Index)
 	return c.fn(ctx, item.Value)
 }
 
 func (c *consume[T]) End(item call.Fed[T], e *retry.Ending) {
-	record(&c.Call, &item, e)
+	c.record(item, e)
 	c.pastRate(item.Index)
 	c.Release()
+}
+
+// record notes how an item's task ended, and lets it out of the budget.
+func (c *consume[T]) record(item call.Fed[T], e *retry.Ending) {
+	defer c.Engine.Budget.Release(item.Size)
+	if e == nil {
+		c.Succeeded()
+	} else {
+		c.Record(item.Index, item.Value, e)
+	}
 }

@@ -56,7 +56,7 @@ type graph[T comparable] struct {
 
 func (g *graph[T]) push(i int) {
 	n := &g.nodes[i]
-	g.Engine.Front.Push(engine.Entry[int]{Item: i, Size: n.size, Key: n.key, Priority: n.chain})
+	g.Engine.Front.Push(engine.Entry[int]{Item: i, Traits: n.traits, Priority: n.chain})
 	n.settled = true
 }
 
@@ -81,7 +81,8 @@ func (g *graph[T]) release(i int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, user := range g.usersOf(i) {
-		if g.nodes[user].missing--; g.nodes[user].missing == 0 {
+		g.nodes[user].missing--
+		if g.nodes[user].missing == 0 {
 			g.push(user)
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/stride-go/stride/internal/engine"
 )
 
 // A plan is the items of a Graph, and which waits on which.
@@ -13,10 +15,9 @@ type plan[T comparable] struct {
 }
 
 type node[T any] struct {
-	item  T
-	key   any
-	size  int64
-	chain int64 // the weight of the longest chain that waits on it, itself included
+	item   T
+	traits engine.Traits
+	chain  int64 // the weight of the longest chain that waits on it, itself included
 
 	needs, users struct{ from, to int }
 	missing      int  // needs that have not succeeded; a repeated one is also repeated among the users
@@ -27,7 +28,7 @@ type node[T any] struct {
 func (p *plan[T]) usersOf(i int) []int { return p.users[p.nodes[i].users.from:p.nodes[i].users.to] }
 
 // draw finds all that the roots need, and reports whether it got through. It stops at a cycle, or when ctx is done.
-func (p *plan[T]) draw(ctx context.Context, roots []T, needs func(T) []T, describe func(T) (int64, any)) (cycle []T, whole bool) {
+func (p *plan[T]) draw(ctx context.Context, roots []T, needs func(T) []T, describe func(T) engine.Traits) (cycle []T, whole bool) {
 	numbers := make(map[T]int, len(roots))
 	number := func(item T) int {
 		i, known := numbers[item]
@@ -97,15 +98,15 @@ func (p *plan[T]) link(edges []int) {
 }
 
 // weigh finds the chains. order has each node after its needs.
-func (p *plan[T]) weigh(order []int, describe func(T) (int64, any)) {
+func (p *plan[T]) weigh(order []int, describe func(T) engine.Traits) {
 	for _, i := range slices.Backward(order) {
 		n := &p.nodes[i]
 		if describe != nil {
-			n.size, n.key = describe(n.item)
+			n.traits = describe(n.item)
 		}
 		for _, user := range p.usersOf(i) {
 			n.chain = max(n.chain, p.nodes[user].chain)
 		}
-		n.chain += min(max(n.size, 1), math.MaxInt64-n.chain)
+		n.chain += min(max(n.traits.Size, 1), math.MaxInt64-n.chain)
 	}
 }

@@ -70,7 +70,7 @@ func TestConsumeDoesNotReadAhead(t *testing.T) {
 			}
 			return nil
 		}, func(ctx context.Context, i int) error { _, err := sleep(ctx, i); return err })
-		wantList(t, taken, err, "[0s 0s 1s 1s 2s]")
+		wantList(t, taken, err, "[0s 1s 1s 2s 2s]")
 	})
 }
 
@@ -78,7 +78,9 @@ func TestItemThatWaitsForItsKeyHoldsNoPlace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var began [6]time.Duration
 		start := time.Now()
-		err := shape.ConsumeByKey(t.Context(), config(2), from(0, 2, 4, 1, 3, 5), func(i int) int { return i % 2 }, func(_ context.Context, i int) error {
+		cfg := config(2)
+		cfg.Serial = func(i int) any { return i % 2 }
+		err := shape.Consume(t.Context(), cfg, from(0, 2, 4, 1, 3, 5), func(_ context.Context, i int) error {
 			began[i] = time.Since(start)
 			time.Sleep(time.Second)
 			return nil

@@ -79,7 +79,8 @@ func (s *Sink[T]) source(ctx context.Context, yield func(T) bool) error {
 
 // lock also waits for the join of a sink that has been cancelled.
 func (s *Sink[T]) lock() (unlock func()) {
-	if s.turn <- struct{}{}; s.ctx.Err() != nil {
+	s.turn <- struct{}{}
+	if s.ctx.Err() != nil {
 		<-s.done
 	}
 	return func() { <-s.turn }
@@ -127,7 +128,8 @@ func (s *Sink[T]) Flush() error {
 	}
 	s.flushing <- struct{}{}
 	s.progress.Await(func() bool { return s.passed.Load() >= sent }, s.done, nil)
-	if <-s.flushing; !s.ordered {
+	<-s.flushing
+	if !s.ordered {
 		unlock()
 	}
 	select {

@@ -43,12 +43,12 @@ func (s *slice[T, R]) complete(ctx context.Context, cfg *engine.Config) error {
 }
 
 // sort puts the items in a Front. None starts before all are there.
-func (s *slice[T, R]) sort(describe func(T) (int64, any)) {
+func (s *slice[T, R]) sort(describe func(T) engine.Traits) {
 	front, pushed := s.Engine.OpenFront(true), 0
 	s.Escape.Apart(func() {
 		for ; pushed < len(s.items) && s.Engine.Stop.Err() == nil; pushed++ {
-			e := engine.Entry[int]{Item: pushed}
-			if e.Size, e.Key = describe(s.items[pushed]); s.Engine.LargestFirst {
+			e := engine.Entry[int]{Item: pushed, Traits: describe(s.items[pushed])}
+			if s.Engine.LargestFirst {
 				e.Priority = e.Size
 			}
 			front.Push(e)
@@ -82,6 +82,7 @@ func (s *slice[T, R]) Run(ctx context.Context, i int) (err error) {
 // RunBurst runs the rest of r's own span.
 func (s *slice[T, R]) RunBurst(r *engine.Runner, item *int) (err error) {
 	own, _ := r.Local.(*spans.Span)
+	ctx := r.Context()
 	for e := &s.Engine; r.More() && e.Stop.Err() == nil; s.Succeeded() {
 		i, ok := own.Take()
 		if !ok {
@@ -89,10 +90,11 @@ func (s *slice[T, R]) RunBurst(r *engine.Runner, item *int) (err error) {
 		}
 		e.Relay()
 		*item = i
-		if r.Begin(e.Tasks); s.each != nil {
-			err = s.each(e.Tasks, s.items[i])
+		r.Begin(ctx)
+		if s.each != nil {
+			err = s.each(ctx, s.items[i])
 		} else {
-			s.results[i], err = s.fn(e.Tasks, s.items[i])
+			s.results[i], err = s.fn(ctx, s.items[i])
 		}
 		if err != nil {
 			return err

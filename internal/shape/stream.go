@@ -25,7 +25,8 @@ func Stream[T, R any](ctx context.Context, cfg *engine.Config, src call.Source[T
 	s.finished.Init()
 	s.Engine.Gate.Resized().Add(&s.finished)
 	defer s.Engine.Gate.Resized().Remove(&s.finished)
-	if s.vacant = new(cell[T, R]); !cfg.Unordered {
+	s.vacant = new(cell[T, R])
+	if !cfg.Unordered {
 		s.due = s.vacant
 	}
 	s.cutoff.Store(math.MaxInt64)
@@ -123,7 +124,7 @@ func (s *stream[T, R]) letGo() {
 	}
 }
 
-func (s *stream[T, R]) admit(item call.Fed[T], key any) bool {
+func (s *stream[T, R]) admit(item call.Fed[T], traits engine.Traits) bool {
 	if len(s.spare) == 0 {
 		s.spare = make([]cell[T, R], min(item.Index+1, cellsAtOnce))
 	}
@@ -132,7 +133,7 @@ func (s *stream[T, R]) admit(item call.Fed[T], key any) bool {
 	if !s.Engine.Unordered {
 		x.next = s.vacant
 	}
-	s.Push(x, item.Size, key)
+	s.Push(x, traits)
 	return s.cutoff.Load() == math.MaxInt64
 }
 
@@ -140,7 +141,8 @@ func (s *stream[T, R]) admit(item call.Fed[T], key any) bool {
 func (s *stream[T, R]) Take(*engine.Runner) (t engine.Task[*cell[T, R]], ok bool) {
 	for s.inWindow() {
 		t.Item, ok = s.Queue.Pop()
-		if s.drain(); !ok {
+		s.drain()
+		if !ok {
 			break
 		}
 		if s.wanted(t.Item) {
@@ -165,6 +167,7 @@ func (s *stream[T, R]) Run(ctx context.Context, x *cell[T, R]) (err error) {
 }
 
 func (s *stream[T, R]) RunBurst(r *engine.Runner, item **cell[T, R]) (err error) {
+	ctx := r.Context()
 	for e := &s.Engine; r.More() && e.Quick() && e.Stop.Err() == nil; s.Succeeded() {
 		x, ok := s.Queue.Pop()
 		if s.sourceEnded.Load() {
@@ -175,10 +178,11 @@ func (s *stream[T, R]) RunBurst(r *engine.Runner, item **cell[T, R]) (err error)
 		}
 		e.Relay()
 		*item = x
-		if r.Begin(e.Tasks); !s.wanted(x) {
+		r.Begin(ctx)
+		if !s.wanted(x) {
 			return engine.ErrSkipped
 		}
-		if x.result, err = s.fn(e.Tasks, x.Value); err != nil {
+		if x.result, err = s.fn(ctx, x.Value); err != nil {
 			return err
 		}
 		r.Succeeded(false)
@@ -243,11 +247,12 @@ func (s *stream[T, R]) deliver(yield func(R, error) bool) (last R, broke bool, f
 		if err != nil && !e.Policy.KeepGoing {
 			return result, true, err
 		}
-		if s.Release(); !e.Quick() {
-			s.widened()
-		}
 		if !yield(result, err) {
 			return last, true, nil
+		}
+		s.Release()
+		if !e.Quick() {
+			s.widened()
 		}
 		e.Budget.Release(size)
 	}
@@ -291,7 +296,8 @@ func (s *stream[T, R]) widened() {
 func (s *stream[T, R]) awaitResult(due func() bool) bool {
 	e := &s.Engine
 	if e.Quick() && s.Queue.Ready() {
-		if runtime.Gosched(); due() {
+		runtime.Gosched()
+		if due() {
 			return true
 		}
 	}

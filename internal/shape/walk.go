@@ -19,7 +19,8 @@ func Walk[T any](ctx context.Context, cfg *engine.Config, roots []T, fn func(con
 			w.push(w.entry(roots[0]))
 		}
 	}
-	if w.describe = call.Describer[T](cfg); w.describe != nil || cfg.NewestFirst {
+	w.describe = call.Describer[T](cfg)
+	if w.describe != nil || cfg.NewestFirst {
 		w.Engine.OpenFront(true)
 		w.Escape.Apart(pushRoots)
 	} else {
@@ -34,7 +35,7 @@ func Walk[T any](ctx context.Context, cfg *engine.Config, roots []T, fn func(con
 type walk[T any] struct {
 	call.Call[T]
 	fn       func(context.Context, T, func(T)) error
-	describe func(T) (int64, any) // may be nil
+	describe func(T) engine.Traits // may be nil
 
 	adding sync.Mutex     // guards pushes, and the state of each try
 	found  queue.Queue[T] // has no bound: a task that waited for room could deadlock the walk
@@ -44,7 +45,7 @@ type walk[T any] struct {
 func (w *walk[T]) entry(item T) engine.Entry[T] {
 	e := engine.Entry[T]{Item: item}
 	if w.describe != nil {
-		e.Size, e.Key = w.describe(item)
+		e.Traits = w.describe(item)
 	}
 	return e
 }
@@ -54,7 +55,8 @@ func (w *walk[T]) push(e engine.Entry[T]) {
 		w.found.Push(e.Item)
 		return
 	}
-	if w.pushed++; w.Engine.NewestFirst {
+	w.pushed++
+	if w.Engine.NewestFirst {
 		e.Priority = w.pushed
 	}
 	w.Engine.Front.Push(e)
@@ -73,7 +75,8 @@ func (w *walk[T]) Run(ctx context.Context, item T) (err error) {
 	defer func() {
 		w.adding.Lock()
 		defer w.adding.Unlock()
-		if try.over = true; try.added && err != nil {
+		try.over = true
+		if try.added && err != nil {
 			err = retry.Last(err)
 		}
 	}()

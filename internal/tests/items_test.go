@@ -24,9 +24,13 @@ func TestMisusedItemOptionsNameTheCause(t *testing.T) {
 		"OnDrop is for bool, but this Stream has": func() { stride.Stream(ctx, stride.FromSlice(one), echoing(succeeding), stride.OnDrop(func(bool) {})) },
 		"NewestFirst does not apply to Each":      func() { _ = stride.Each(ctx, one, succeeding, stride.NewestFirst()) },
 		"Size does not apply to NewPool":          func() { stride.NewPool(ownSize) },
-		"PerKey does not apply to ConsumeByKey": func() {
-			_ = sourceCalls[1].run(ctx, stride.FromSlice(one), succeeding, stride.PerKey(func(i int) int { return i }, stride.Bounds{}))
+		"SerialBy does not apply to ConsumeByKey": func() {
+			_ = sourceCalls[1].run(ctx, stride.FromSlice(one), succeeding, stride.SerialBy(func(i int) int { return i }))
 		},
+		"WithLimiter does not apply to KeyedLimiter.Do": func() {
+			_ = new(stride.KeyedLimiter[int]).Do(ctx, 0, poolNothing, stride.WithLimiter(new(stride.Limiter)))
+		},
+		"Blocking: wait is nil": func() { _ = stride.Blocking(ctx, nil) },
 	} {
 		if got := fmt.Sprint(endingOf(misuse).panicked); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)

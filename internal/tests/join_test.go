@@ -189,7 +189,7 @@ func TestCancellationThatLeavesNothingUndoneIsNoError(t *testing.T) {
 		wantErr(t, c.run(stopAfter(t, time.Second), 2, func(ctx context.Context, _ int) error {
 			<-ctx.Done()
 			return nil
-		}, stride.Workers(2)), nil)
+		}, stride.Workers(3)), nil) // With a place to spare, Consume has seen its source end.
 	})
 }
 

@@ -24,11 +24,13 @@ type mix struct {
 	name string
 	opts []stride.Option
 
-	items, stopAt          int
-	stop                   string
-	cancel                 context.CancelCauseFunc
-	workers, perKey, bytes int // bounds; 0: none
-	results                bool
+	items, stopAt           int
+	stop                    string
+	cancel                  context.CancelCauseFunc
+	workers, perKey, bytes  int // bounds; 0: none
+	results, serial, blocks bool
+	limited                 int
+	neighbour               func(context.Context, int) error // runs a task under one of the call's shared limits
 
 	mu              sync.Mutex
 	taken           int
@@ -38,6 +40,8 @@ type mix struct {
 	runningByKey    [3]int
 	held, heldItems int
 	counted         map[int]bool
+	lastOfChain     [5]int // the item that was last tried, plus one
+	inChain         [5]int
 }
 
 func sizeOf(i int) int { return i * i % 23 }
@@ -60,29 +64,72 @@ func (m *mix) note(i int, end string) {
 	}
 }
 
+// count changes the tries that run under the key of item i, and checks every cap.
+func (m *mix) count(i, delta int) {
+	m.countKey(i, delta)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.running += delta
+	if m.workers > 0 && m.running > m.workers || m.limited > 0 && m.running > m.limited {
+		m.t.Errorf("%s: %d run", m.name, m.running)
+	}
+}
+
+func (m *mix) countKey(i, delta int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.runningByKey[i%3] += delta
+	if m.perKey > 0 && m.runningByKey[i%3] > m.perKey {
+		m.t.Errorf("%s: %v run by key", m.name, m.runningByKey)
+	}
+}
+
 func (m *mix) enter(i int) (try int, leave func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.running++
-	m.runningByKey[i%3]++
-	if m.tries[i]++; m.tries[i] == 1 {
+	m.tries[i]++
+	if m.tries[i] == 1 {
 		m.held, m.heldItems, m.counted[i] = m.held+sizeOf(i), m.heldItems+1, true
 	}
-	if m.workers > 0 && m.running > m.workers || m.perKey > 0 && m.runningByKey[i%3] > m.perKey || m.bytes > 0 && m.heldItems > 1 && m.held > m.bytes {
-		m.t.Errorf("%s: %d run, %v by key, and %d bytes are held", m.name, m.running, m.runningByKey, m.held)
+	if m.bytes > 0 && m.heldItems > 1 && m.held > m.bytes {
+		m.t.Errorf("%s: %d bytes are held", m.name, m.held)
 	}
+	if m.serial && (m.inChain[i%5] > 0 || m.lastOfChain[i%5] > i+1) {
+		m.t.Errorf("%s: item %d is tried after or beside item %d", m.name, i, m.lastOfChain[i%5]-1)
+	}
+	m.lastOfChain[i%5], m.inChain[i%5] = i+1, m.inChain[i%5]+1
 	return m.tries[i], func() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		m.running--
-		m.runningByKey[i%3]--
+		m.inChain[i%5]--
+	}
+}
+
+func (m *mix) work(ctx context.Context, i int) error {
+	m.count(i, 1)
+	defer m.count(i, -1)
+	return nap(ctx, time.Duration(i*7%5)*time.Millisecond/2)
+}
+
+// disturb uses the call's shared limits from outside, until ctx is done.
+func (m *mix) disturb(ctx context.Context) {
+	for i := 0; m.neighbour != nil && i < 30 && ctx.Err() == nil; i++ {
+		_ = m.neighbour(stride.WithPriority(ctx, i%3-1), i)
 	}
 }
 
 func (m *mix) task(ctx context.Context, i int) error {
 	try, leave := m.enter(i)
 	defer leave()
-	if err := nap(ctx, time.Duration(i*7%5)*time.Millisecond); err != nil {
+	if err := m.work(ctx, i); err != nil {
+		return err
+	}
+	if m.blocks && i%3 != 1 {
+		if err := stride.Blocking(ctx, func() { time.Sleep(time.Duration(i%2) * time.Millisecond) }); err != nil {
+			return err
+		}
+	}
+	if err := m.work(ctx, i); err != nil {
 		return err
 	}
 	switch {
@@ -134,7 +181,8 @@ var mixedCalls = map[string]func(context.Context, *mix) error{
 	},
 	"Stream": func(ctx context.Context, m *mix) (failed error) {
 		for i, err := range stride.Stream(ctx, m.source, echoing(m.task), m.opts...) {
-			if failed = errors.Join(failed, err); err == nil && !m.consume(i) {
+			failed = errors.Join(failed, err)
+			if err == nil && !m.consume(i) {
 				return errStopped
 			}
 		}
@@ -161,18 +209,42 @@ func newMix(t *testing.T, seed uint64) (m *mix, call string) {
 	if n := 1 + m.IntN(5); m.with(2, "Workers", stride.Workers(n)) {
 		m.workers = n
 	}
-	if n := 1 + m.IntN(3); call != "ConsumeByKey" && m.with(2, "PerKey", stride.PerKey(func(i int) int { return i % 3 }, stride.Bounds{Max: n})) {
+	n, keyOf := 1+m.IntN(3), func(i int) int { return i % 3 }
+	keys := &stride.KeyedLimiter[int]{New: func(int) *stride.Limiter { return stride.NewLimiter(stride.Bounds{Max: n}) }}
+	switch {
+	case m.with(3, "PerKey", stride.PerKey(keyOf, stride.Bounds{Max: n})):
 		m.perKey = n
+	case m.with(2, "WithKeyedLimiter", stride.WithKeyedLimiter(keys, keyOf)):
+		m.perKey = n
+		m.neighbour = func(ctx context.Context, i int) error {
+			return keys.Do(ctx, keyOf(i), func(ctx context.Context) error {
+				m.countKey(i, 1)
+				defer m.countKey(i, -1)
+				return nap(ctx, time.Millisecond)
+			})
+		}
 	}
+	m.blocks = m.with(3, "Blocking", stride.Option{})
+	m.serial = call == "ConsumeByKey" || call != "Walk" && call != "Graph" && m.with(3, "SerialBy", stride.SerialBy(func(i int) int { return i % 5 }))
 	if m.with(2, "Size", stride.Size(func(i int) int64 { return int64(sizeOf(i)) })) {
 		if n := 1 + m.IntN(60); m.with(2, "Budget", stride.Budget(int64(n))) {
 			m.bytes = n
 		}
-		if m.with(4, "SizeRate", stride.SizeRate(new(bucket))); call == "Each" {
+		m.with(4, "SizeRate", stride.SizeRate(new(bucket)))
+		if call == "Each" {
 			m.with(2, "LargestFirst", stride.LargestFirst())
 		}
 	}
-	m.with(3, "WithLimiter", stride.WithLimiter(stride.NewLimiter(stride.Bounds{Max: 1 + m.IntN(4)})))
+	most := 1 + m.IntN(4)
+	if l := stride.NewLimiter(stride.Bounds{Max: most}); m.with(3, "WithLimiter", stride.WithLimiter(l)) {
+		m.limited = most
+		if m.neighbour == nil {
+			m.neighbour = func(ctx context.Context, i int) error {
+				do := []func(context.Context, poolTask) error{l.Do, l.TryDo}[i%2]
+				return do(ctx, func(ctx context.Context) error { return nap(ctx, time.Millisecond) })
+			}
+		}
+	}
 	m.with(2, "KeepGoing", stride.KeepGoing())
 	m.with(4, "Rate", stride.Rate(rateFunc(func(ctx context.Context) error { return nap(ctx, time.Millisecond) })))
 	m.with(4, "Timeout", stride.Timeout(3500*time.Microsecond))
@@ -199,7 +271,10 @@ func TestEachItemEndsInOneWayUnderAnyOptions(t *testing.T) {
 			m.cancel = cancel
 			defer time.AfterFunc(24*time.Hour, func() { panic(m.name + ": it hangs") }).Stop()
 			err := errBroken
-			endingOf(func() { err = mixedCalls[call](ctx, m) })
+			var neighbour sync.WaitGroup
+			neighbour.Go(func() { m.disturb(ctx) })
+			endingOf(func() { err = mixedCalls[call](stride.WithPriority(ctx, int(seed%3)-1), m) })
+			neighbour.Wait()
 			for i := range m.items {
 				ends, want := m.ends[i], 0
 				if i < m.taken {

@@ -136,9 +136,10 @@ func offeredWhileBlocked(t *testing.T, c sourceCall, opts ...stride.Option) int6
 func TestBufferBoundsWhatIsReadAhead(t *testing.T) {
 	defaults := map[string]int64{"Consume": 0, "ConsumeByKey": 1024, "Stream": 12, "UnorderedStream": 12, "Pipe": 12}
 	forEverySourceCall(t, func(t *testing.T, c sourceCall) {
-		// Three run, and the source has one more in hand.
-		wantEqual(t, "by default", offeredWhileBlocked(t, c, stride.Workers(3)), 3+defaults[c.name]+1)
-		wantEqual(t, "Buffer(0)", offeredWhileBlocked(t, c, stride.Workers(3), stride.Buffer(0)), 3+1)
+		// Three run, and the source has one more in hand, unless it is asked only for what can start.
+		inHand := map[bool]int64{true: 1}[c.name != "Consume"]
+		wantEqual(t, "by default", offeredWhileBlocked(t, c, stride.Workers(3)), 3+defaults[c.name]+inHand)
+		wantEqual(t, "Buffer(0)", offeredWhileBlocked(t, c, stride.Workers(3), stride.Buffer(0)), 3+inHand)
 		wantEqual(t, "Buffer(7)", offeredWhileBlocked(t, c, stride.Workers(3), stride.Buffer(7)), 3+7+1)
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stride-go/stride"
 	"github.com/stride-go/stride/internal/expect"
+	"github.com/stride-go/stride/internal/keyed"
 )
 
 func TestOriginsAreSpelledOneWay(t *testing.T) {
@@ -40,18 +41,10 @@ func TestOnlyIdleOriginsAreForgotten(t *testing.T) {
 		get(t, via, "http://idle.test").text()
 		for range 3 {
 			get(t, via, "http://used.test").text()
-			time.Sleep(forgetAfter - time.Second)
+			time.Sleep(keyed.ForgetAfter - time.Second)
 		}
 		get(t, via, "http://idle.test").text()
 		get(t, via, "http://open.test").text()
 		expect.Equal(t, "met", fmt.Sprint(met), "map[http://idle.test:80:2 http://open.test:80:1 http://used.test:80:1]")
 	})
-}
-
-func TestACrawlerKeepsABoundedNumberOfOrigins(t *testing.T) {
-	via, _ := meeting()
-	for i := range mostIdle + 500 {
-		get(t, via, fmt.Sprintf("http://%d.test", i)).text()
-	}
-	expect.Equal(t, "origins", len(via.origins.byName), mostIdle+1)
 }

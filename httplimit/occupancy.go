@@ -22,21 +22,21 @@ func outcome(status int) gate.Report {
 	return gate.Report{Succeeded: 1, NoSample: status >= http.StatusBadRequest}
 }
 
-// A tenure is the place of one request, which several events race to give back.
-type tenure struct {
+// An occupancy is the place of one request, which several events race to give back.
+type occupancy struct {
 	mu    sync.Mutex
 	place *gate.Place // nil once given back
 	timer *time.Timer // ends the period; nil until the exchange is watched
 }
 
 // release gives the place back, unless that has been done.
-func (t *tenure) release(r gate.Report) {
+func (t *occupancy) release(r gate.Report) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.releaseLocked(r)
 }
 
-func (t *tenure) releaseLocked(r gate.Report) {
+func (t *occupancy) releaseLocked(r gate.Report) {
 	if t.timer != nil {
 		t.timer.Stop()
 	}
@@ -48,7 +48,7 @@ func (t *tenure) releaseLocked(r gate.Report) {
 
 // setAside is for an exchange whose length is up to the other side. It gives the
 // place back or, under a Max that the user chose, only leaves it out of the samples.
-func (t *tenure) setAside(r gate.Report) {
+func (t *occupancy) setAside(r gate.Report) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.place != nil && t.place.Gate.Bounded() {
@@ -59,7 +59,7 @@ func (t *tenure) setAside(r gate.Report) {
 }
 
 // watch calls look after each period while the place is held. Call it at most once.
-func (t *tenure) watch(look func()) {
+func (t *occupancy) watch(look func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.place == nil {
