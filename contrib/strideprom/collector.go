@@ -47,23 +47,38 @@ func NewServerCollector(name string, s *serve.Server) prometheus.Collector {
 func taskCollector(kind, name string, read func() stride.Stats) prometheus.Collector {
 	desc := describer(kind, name)
 	limit := desc("limit", "Most tasks that may now run at once.")
-	running := desc("running_tasks", "Tasks that are running.")
-	waiting := desc("waiting_tasks", "Tasks that wait to run.")
 	latency := desc("latency_seconds", "Mean running time of recent tries.")
-	tries := desc("tries_total", "Finished tries by outcome, without the cancelled ones.", "outcome")
+	tasks := describeTasks(desc)
 	return prometheus.CollectorFunc(func(ch chan<- prometheus.Metric) {
 		stats := read()
 		ch <- metric(limit, prometheus.GaugeValue, float64(stats.Limit))
-		ch <- metric(running, prometheus.GaugeValue, float64(stats.Running))
-		ch <- metric(waiting, prometheus.GaugeValue, float64(stats.Waiting))
 		ch <- metric(latency, prometheus.GaugeValue, stats.Latency.Seconds())
-		ch <- metric(tries, prometheus.CounterValue, float64(stats.Succeeded), "succeeded")
-		ch <- metric(tries, prometheus.CounterValue, float64(stats.Failed), "failed")
-		ch <- metric(tries, prometheus.CounterValue, float64(stats.Overloaded), "overloaded")
+		tasks.collect(ch, stats)
 	})
 }
 
-func describer(kind, name string) func(suffix, help string, labels ...string) *prometheus.Desc {
+// taskMetrics are those that can be summed over several limiters.
+type taskMetrics struct{ running, waiting, tries *prometheus.Desc }
+
+func describeTasks(desc describe) taskMetrics {
+	return taskMetrics{
+		running: desc("running_tasks", "Tasks that are running."),
+		waiting: desc("waiting_tasks", "Tasks that wait to run."),
+		tries:   desc("tries_total", "Finished tries by outcome, without the cancelled ones.", "outcome"),
+	}
+}
+
+func (m taskMetrics) collect(ch chan<- prometheus.Metric, stats stride.Stats) {
+	ch <- metric(m.running, prometheus.GaugeValue, float64(stats.Running))
+	ch <- metric(m.waiting, prometheus.GaugeValue, float64(stats.Waiting))
+	ch <- metric(m.tries, prometheus.CounterValue, float64(stats.Succeeded), "succeeded")
+	ch <- metric(m.tries, prometheus.CounterValue, float64(stats.Failed), "failed")
+	ch <- metric(m.tries, prometheus.CounterValue, float64(stats.Overloaded), "overloaded")
+}
+
+type describe func(suffix, help string, labels ...string) *prometheus.Desc
+
+func describer(kind, name string) describe {
 	return func(suffix, help string, labels ...string) *prometheus.Desc {
 		return prometheus.NewDesc(prometheus.BuildFQName("stride", kind, suffix), help, labels, prometheus.Labels{"name": name})
 	}

@@ -127,6 +127,7 @@ func TestServerFigures(t *testing.T) {
 func everyKind(name string) []prometheus.Collector {
 	return []prometheus.Collector{
 		strideprom.NewLimiterCollector(name, new(stride.Limiter)),
+		strideprom.NewKeyedLimiterCollector(name, new(stride.KeyedLimiter[string])),
 		strideprom.NewPoolCollector(name, stride.NewPool()),
 		strideprom.NewServerCollector(name, new(serve.Server)),
 	}
@@ -156,9 +157,10 @@ func TestNamesTellCollectorsApart(t *testing.T) {
 
 func TestNilIsNamed(t *testing.T) {
 	for what, call := range map[string]func(){
-		"limiter": func() { strideprom.NewLimiterCollector("a", nil) },
-		"pool":    func() { strideprom.NewPoolCollector("a", nil) },
-		"server":  func() { strideprom.NewServerCollector("a", nil) },
+		"limiter":       func() { strideprom.NewLimiterCollector("a", nil) },
+		"keyed limiter": func() { strideprom.NewKeyedLimiterCollector[int]("a", nil) },
+		"pool":          func() { strideprom.NewPoolCollector("a", nil) },
+		"server":        func() { strideprom.NewServerCollector("a", nil) },
 	} {
 		func() {
 			defer func() {
