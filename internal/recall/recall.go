@@ -21,9 +21,9 @@ const (
 	// Each lesson that misleads multiplies the calls that start afresh by penaltyStep, up to mostPenalty.
 	// So one slow call costs little, and a wrapper's rare fragile backend soon falls among the fresh starts.
 	penaltyStep, mostPenalty = 4, 1024
-	// pardon is the share of the penalty that is left after a start that went well.
-	// It outweighs penaltyStep as long as fewer than one start in thirty misleads.
-	pardon = 0.95
+	// pardon is the share of the penalty that is left after a call that agrees with the one before.
+	// It outweighs penaltyStep as long as fewer than one lesson in forty-five misleads.
+	pardon = 0.97
 )
 
 // sites has a *Site for each task function so far, so the size of the program bounds it. Reading it takes no lock.
@@ -53,7 +53,7 @@ type verdict uint8
 
 const (
 	unused verdict = iota
-	helped
+	agreed
 	misled // or would have: a fresh start is better
 )
 
@@ -91,8 +91,9 @@ func (s *Site) close(next memo, v verdict, count int32) {
 	s.taught.Store(true)
 	s.last, s.at = next, time.Now()
 	switch v {
-	case helped:
+	case agreed:
 		s.penalty *= pardon
+		s.afresh = min(s.afresh, int(s.penalty))
 	case misled:
 		s.penalty = min(penaltyStep*max(s.penalty, 1), mostPenalty)
 		s.afresh = int(s.penalty)

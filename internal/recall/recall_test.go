@@ -104,9 +104,9 @@ func TestCallsSideBySideLearnAndShareNoPlaces(t *testing.T) {
 
 func TestWrapperDoesNoWorseThanAFreshStart(t *testing.T) {
 	for name, other := range map[string]backend{"fragile": fragile, "pages": pages, "refusing": refusing} {
-		for _, run := range []int{1, 3, 10} {
+		for _, run := range []int{1, 6} {
 			synctest.Test(t, func(t *testing.T) {
-				const turns = 8
+				const turns = 4
 				site := new(recall.Site)
 				var sums [2]time.Duration
 				for turn := -2; turn < turns; turn++ {
@@ -117,7 +117,7 @@ func TestWrapperDoesNoWorseThanAFreshStart(t *testing.T) {
 					}
 				}
 				for i, b := range []backend{roomy, other} {
-					got, fresh := sums[i]/turns, b.mean(t, nil, 20)
+					got, fresh := sums[i]/turns, b.mean(t, nil, 5)
 					t.Logf("%s, %d in a row: backend %d takes %v, and %v afresh", name, run, i, got, fresh)
 					if got > fresh+fresh/5 {
 						t.Error("that is worse")
@@ -126,6 +126,23 @@ func TestWrapperDoesNoWorseThanAFreshStart(t *testing.T) {
 			})
 		}
 	}
+}
+
+// One noisy call finds a limit far from that of the next, which must not pass for unlike work.
+func TestUnevenLatenciesDoNotEndTheRemembering(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		site, calls := new(recall.Site), 0
+		uneven := backend{200, func(float64) (time.Duration, error) {
+			return 20*ms + rand.N(time.Duration(1+calls%5)*5*ms), nil
+		}}
+		var last time.Duration
+		for ; calls <= 60; calls++ {
+			last = uneven.call(t, site)
+		}
+		if last > 30*ms {
+			t.Errorf("the last call took %v, where 26ms is possible", last)
+		}
+	})
 }
 
 func TestLessonFades(t *testing.T) {

@@ -1,7 +1,6 @@
 package recall
 
 import (
-	"math"
 	"time"
 
 	"github.com/stride-go/stride/internal/sizing"
@@ -11,7 +10,7 @@ const (
 	// unlikeLatency is the ratio between two calls' latencies that shows them to be different work.
 	// hiccup, in seconds, is added to both, since a busy host delays any try by that much.
 	unlikeLatency, hiccup = 3, 0.002
-	// unlikeLimit is the least ratio between a start and the limit found that shows the start to be wrong.
+	// unlikeLimit is how many times further off than a fresh start a start must be, to count as wrong.
 	unlikeLimit = 2
 	// fewestTries is the fewest from which a call's latency is judged.
 	fewestTries = 4
@@ -114,15 +113,15 @@ func (v *Visit) conclude(r *sizing.Rule, now time.Duration) (memo, verdict) {
 		return next, unused
 	case lesson == nil || v.dropped || wrongStart(float64(before.Limit), least, most):
 		return next, misled
-	case v.resumed:
-		return next, helped
 	}
-	return next, unused
+	return next, agreed
 }
 
-// wrongStart reports whether start is far from where the best limit lies, and further than a fresh start.
+// wrongStart reports whether start is far from where the best limit lies, and far worse than a fresh start.
+// One call shows only roughly where that is. So a limit above a fresh start's never counts against a
+// higher one: if that does harm, its latencies will tell.
 func wrongStart(start, least, most float64) bool {
-	found := min(max(start, least), most)
-	off := func(limit float64) float64 { return math.Abs(math.Log(limit / found)) }
-	return off(start) > max(math.Log(unlikeLimit), off(sizing.Wave))
+	tooLow := unlikeLimit*start < min(least, sizing.Wave)
+	tooHigh := most < sizing.Wave && start > unlikeLimit*sizing.Wave
+	return tooLow || tooHigh
 }

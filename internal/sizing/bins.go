@@ -17,6 +17,10 @@ const (
 	curveError = 0.15
 	// largeMove is a change of the load that needs a new bin.
 	largeMove = 1.5
+	// The mean latency rests on about meanTries tries. The spread keeps the share spreadKept at each bin.
+	meanTries, spreadKept = 32, 0.9
+	// The first bins are kept until the spread rests on knownSpread tries, or until there are earlyKept.
+	knownSpread, earlyKept = 20, 12
 	// smallMove is a change of the limit, as by a few single steps, that needs no new bin.
 	smallMove = 1.1
 	// shortestBin is two of a scheduler's time slices. Within one, latencies are not independent.
@@ -123,7 +127,7 @@ func (bs *bins) finish(now time.Duration, t Ticket, res Result, slow bool) {
 	}
 	took := max(now-t.Start, 1).Seconds()
 	bs.mean = cmp.Or(bs.mean, took)
-	bs.mean += (took - bs.mean) / 32
+	bs.mean += (took - bs.mean) / meanTries
 	b.ended += t.mass
 	b.lifeLoads += t.mass * max(1, (bs.area-t.area)/took)
 	x := math.Sqrt(took * t.lightness / float64(res.Tries))
@@ -150,11 +154,11 @@ func (bs *bins) age(now time.Duration) float64 {
 // ripe reports whether the oldest bin has no more to show, or cannot be waited for.
 func (bs *bins) ripe() bool {
 	n := len(bs.list)
-	return n > keptBins || n > 1 && bs.list[0].open == 0 && (bs.spread.n > 20 || n > 12)
+	return n > keptBins || n > 1 && bs.list[0].open == 0 && (bs.spread.n > knownSpread || n > earlyKept)
 }
 
 func (bs *bins) drop() {
-	bs.spread.add(&bs.list[0], 0.9)
+	bs.spread.add(&bs.list[0], spreadKept)
 	bs.list = bs.list[:copy(bs.list, bs.list[1:])]
 	bs.first++
 }

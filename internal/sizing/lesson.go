@@ -63,6 +63,9 @@ func (r *Rule) Conclude(now time.Duration, peak int, pressed bool) (next *Lesson
 	l.belief.fade(doubtBetweenCalls)
 	l.anchor = float64(min(peak, l.limit))
 	limit := min(l.step(l.target(l.anchor, l.limit, pressed), r.max, r.top()), others)
-	next = &Lesson{Limit: limit, max: r.max, trusted: int(max(l.lower, fewestTries)), belief: l.belief, low: l.low}
+	next = &Lesson{Limit: limit, max: r.max, trusted: fewestTries, belief: l.belief, low: l.low}
+	if !pressed { // Calls that fit under the limit are the ones that must be cheap.
+		next.trusted = int(max(l.lower, fewestTries))
+	}
 	return next, min(l.lower, float64(peak)), min(l.upper, float64(others))
 }

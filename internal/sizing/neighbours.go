@@ -44,11 +44,13 @@ type crowd struct {
 // see takes in a bin. If no item waited for it, its latency is none of the limit's doing, and counts as the usual one.
 func (n *neighbours) see(o observation, slack bool) {
 	const (
-		drift              = 0.08 // of latency, from one bin to the next
-		lag                = 0.5  // the most that peak may trail a rising rate
+		drift = 0.08 // of latency, from one bin to the next
+		lag   = 0.5  // the most that peak may trail a rising rate
+		// In each bin least, rate and peak move by these shares: over hundreds of bins, a few, and dozens.
 		rise, follow, sink = 0.003, 0.2, 0.03
+		keep               = 1 - follow
 	)
-	n.uneven, n.tries = 0.8*n.uneven+o.uneven, 0.8*n.tries+o.tries-1
+	n.uneven, n.tries = keep*n.uneven+o.uneven, keep*n.tries+o.tries-1
 	if n.variance == 0 {
 		n.latency, n.variance, n.load = o.latency, o.variance, o.startLoad
 		n.least, n.rate, n.peak = o.latency+2*math.Sqrt(o.variance), n.load-n.latency, n.load-n.latency
@@ -77,7 +79,8 @@ func (n *neighbours) see(o observation, slack bool) {
 func (n *neighbours) crowd() crowd {
 	// A wait in a queue is the sum of many tries, so it evens out latencies. If they
 	// still vary much, the queue cannot be long.
-	longest := math.Log(0.45 / math.Sqrt((n.uneven+1.2)/(n.tries+4)))
+	const unqueued, atFirst, firstTries = 0.45, 0.3, 4 // the deviation of their roots without a queue; a first variance, and its weight
+	longest := math.Log(unqueued / math.Sqrt((n.uneven+atFirst*firstTries)/(n.tries+firstTries)))
 	queue := min(n.latency-n.least, longest)
 	if !n.crowded {
 		n.entered = n.peak

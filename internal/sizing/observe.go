@@ -5,8 +5,20 @@ import (
 	"time"
 )
 
-// overdue is the ratio to even latencies from which a try that still runs says anything.
-const overdue = 1.15
+const (
+	// overdue is the ratio to even latencies from which a try that still runs says anything.
+	overdue = 1.15
+	// An exponential distribution has a squared coefficient of variation of 1. Up to mostVariation passes for one.
+	mostVariation = 1.3
+	// plainError is the squared relative error of a bin's plain mean that is small enough to use it.
+	plainError = 0.02
+	// leastVariance is that of the best observation: a machine's own speed wanders by 2%.
+	leastVariance = 0.02 * 0.02
+	// noSuccess is what a bin without any counts as having: the median of what it might have had.
+	noSuccess = 0.7
+	// After the n-th bin the belief forgets lastingFade + earlyFade/(n+earlyBins). What has held for long is likely to go on.
+	lastingFade, earlyFade, earlyBins = 0.002, 0.1, 10
+)
 
 // A spread is how much latencies vary within bins, for each power: the sum of n squared
 // coefficients of variation.
@@ -38,10 +50,10 @@ func (bs *bins) power() (k int, variation float64) {
 		s.add(&bs.list[i], 1)
 		size = max(size, bs.list[i].successes)
 	}
-	for k+1 < len(powers) && s.of(k+1) < 1.3 {
+	for k+1 < len(powers) && s.of(k+1) < mostVariation {
 		k++
 	}
-	if k == 0 && s.of(1) < 0.02*size {
+	if k == 0 && s.of(1) < plainError*size {
 		k = 1 // Bins are large enough for the plain mean, which is what decides the rate.
 	}
 	return k, s.of(k)
@@ -77,8 +89,7 @@ func (bs *bins) observe(now time.Duration, b *bin, k int, variation float64) (o 
 	if b.successes == 0 && (exposure == 0 || math.Pow(exposure/lives, 1/p) < bs.latest) {
 		return o, false // It is too soon to miss them.
 	}
-	const leastVariance = 0.02 * 0.02
-	successes, openShare := max(b.successes, 0.7), open/exposure
+	successes, openShare := max(b.successes, noSuccess), open/exposure
 	o = observation{
 		latency:   math.Log(exposure/successes) / p,
 		variance:  (variation/successes+openShare*openShare/2)/(p*p) + leastVariance,
@@ -86,7 +97,7 @@ func (bs *bins) observe(now time.Duration, b *bin, k int, variation float64) (o 
 		lifeLoad:  math.Log(lifeLoads / lives),
 		misfit:    b.misfit,
 		cold:      b.cold / b.tries,
-		fade:      0.002 + 0.1/float64(b.ordinal+10), // What has held for long is likely to go on.
+		fade:      lastingFade + earlyFade/float64(b.ordinal+earlyBins),
 		tries:     max(tries, 1),
 	}
 	if tries > 1 {

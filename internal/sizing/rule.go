@@ -35,6 +35,11 @@ const (
 	// second step, since the tries may only be long: up to half a minute while all that waits could
 	// start, so that a meeting of them all is soon complete, and otherwise up to about an hour.
 	stallAfter, fewDoublings, mostDoublings = time.Second, 5, 12
+	// A try that takes slowTries times as long as the slowest lately is not merely slow. While the
+	// processors are full, only a try that spins can be waiting, so a stall takes spinning times as long.
+	slowTries, spinning = 3, 10
+	// The usual and the slowest time rest on about so many tries.
+	usualTries, slowestTries = 16, 100
 	// unbounded is the value of a bound that has nothing against any limit.
 	unbounded = math.MaxInt32
 )
@@ -218,14 +223,14 @@ func (r *Rule) Finish(now time.Duration, t Ticket, res Result) {
 	}
 	r.processors.watch.ended += res.Tries
 	r.progress, r.stalls = max(r.progress, now+res.Pause), 0
-	r.slowest = max(took, r.slowest-r.slowest/100)
+	r.slowest = max(took, r.slowest-r.slowest/slowestTries)
 	switch res.Outcome {
 	case Success:
 		if r.sizes != nil && t.size >= 0 {
 			r.sizes.see(t.size, took.Seconds())
 		}
 		r.usual = cmp.Or(r.usual, took)
-		r.usual += (took - r.usual) / 16
+		r.usual += (took - r.usual) / usualTries
 		r.known = max(r.known, t.load)
 		if r.failures != nil {
 			r.failures.succeed(now, t, res)
@@ -331,10 +336,10 @@ func (r *Rule) StallsAt() (at time.Duration, ok bool) {
 		wait = min(wait, stallAfter<<fewDoublings)
 	}
 	if r.processors.full > 0 {
-		wait *= 10 // Only a try that spins can be waiting.
+		wait *= spinning
 	}
 	if r.stalls == 0 {
-		wait = max(wait, 3*r.slowest) // Slow tries are not stuck tries.
+		wait = max(wait, slowTries*r.slowest)
 	}
 	return r.progress + wait, r.limit < r.max
 }

@@ -9,6 +9,10 @@ const (
 	firstOffset = 3
 	// mostMass is how many usual tries a large one may count for. The large ones decide the rate of work.
 	mostMass = 8
+	// The typical size rests on about sizeMemory tries, and a guess's misses on missMemory.
+	sizeMemory, missMemory = 64, 256
+	// Another guess takes over once it has missed clearlyLess over fewestSized tries.
+	clearlyLess, fewestSized = 0.9, 8
 )
 
 // sizes learns how a try's time follows its item's size: in proportion to offset + size.
@@ -42,7 +46,7 @@ func (s *sizes) weigh(size int64) (weight, mass float64) {
 		s.unit = float64(size)
 	}
 	x := float64(size) / max(s.unit, 1)
-	s.started = min(s.started+1, 64)
+	s.started = min(s.started+1, sizeMemory)
 	s.typical += (x - s.typical) / s.started
 	cost := s.cost(s.best, x)
 	return s.scale * cost, min(cost/s.cost(s.best, s.typical), mostMass)
@@ -51,21 +55,21 @@ func (s *sizes) weigh(size int64) (weight, mass float64) {
 // see takes in the time of a success.
 func (s *sizes) see(size int64, took float64) {
 	x := float64(size) / max(s.unit, 1)
-	s.seen = min(s.seen+1, 64)
+	s.seen = min(s.seen+1, fewestSized)
 	best := s.best
 	for guess := range s.last {
 		rest := math.Log(took / s.cost(guess, x))
 		if s.seen > 1 {
-			s.misses[guess] += math.Abs(rest-s.last[guess]) - s.misses[guess]/256
+			s.misses[guess] += math.Abs(rest-s.last[guess]) - s.misses[guess]/missMemory
 		}
 		s.last[guess] = rest
 	}
 	for guess, miss := range s.misses {
-		if miss < 0.9*s.misses[s.best] && miss < s.misses[best] {
+		if miss < clearlyLess*s.misses[s.best] && miss < s.misses[best] {
 			best = guess
 		}
 	}
-	if best != s.best && s.seen >= 8 {
+	if best != s.best && s.seen >= fewestSized {
 		s.best, s.scale = best, s.scale*s.cost(s.best, s.typical)/s.cost(best, s.typical)
 	}
 }
