@@ -56,8 +56,13 @@ func configure(call string, has traits, opts []Option) *config {
 	return c
 }
 
+var plainSlice = configure("Each", joining, nil)
+
 // configureFor is configure for a call with items of type T, results of type R and the task function fn.
 func configureFor[T, R any](call string, has traits, fn any, opts []Option) *config {
+	if len(opts) == 0 && has&whole != 0 {
+		return plainSlice // Its shape finds the Site.
+	}
 	c := configure(call, has, opts)
 	c.Site = recall.For(fn)
 	for _, o := range opts {

@@ -13,9 +13,6 @@ import (
 	"github.com/stride-go/stride/internal/retry"
 )
 
-// ownSeats is how much of the ceiling the outermost call keeps to itself. Until it needs more, the ceiling costs nothing.
-const ownSeats = 4
-
 // A Call is an engine that is joined. A shape embeds it.
 type Call[T any] struct {
 	Engine engine.Engine[T]
@@ -51,8 +48,8 @@ func (c *Call[T]) Begin(ctx context.Context, cfg *engine.Config, s engine.Shape[
 	case a.Ceiling != nil:
 		e.Share(a.Ceiling, 1)
 	default:
-		c.ceiling.Seats, a.Ceiling = gate.Ceiling()-ownSeats, &c.ceiling
-		e.Share(a.Ceiling, ownSeats)
+		a.Ceiling = &c.ceiling
+		e.Found(a.Ceiling, gate.Ceiling())
 	}
 	c.Source, a.Source, a.Patient = a.Source, nil, e
 	e.Ambient = a
@@ -77,11 +74,13 @@ func (c *Call[T]) Launch() {
 // Join waits until all the call's goroutines have gone.
 func (c *Call[T]) Join() {
 	e := &c.Engine
-	select {
-	case <-e.Alive.Zero():
-	case <-e.Stop.Done():
-		e.Halt()
-		<-e.Alive.Zero()
+	if !e.Alive.Over() { // A call of trivial tasks is, and makes no channel.
+		select {
+		case <-e.Alive.Zero():
+		case <-e.Stop.Done():
+			e.Halt()
+			<-e.Alive.Zero()
+		}
 	}
 	e.Gate.Conclude()
 	c.Escape.Cancel(nil)

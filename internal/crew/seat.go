@@ -9,16 +9,24 @@ import (
 
 // seats is a crew's part in a gate.Cap. Its workers need a seat before they ask for a place. Crews may share one.
 type seats struct {
-	cap  *gate.Cap
-	own  atomic.Int32 // free seats that are the crew's alone
-	user atomic.Pointer[gate.User]
+	cap   *gate.Cap
+	own   *atomic.Int32 // free seats that are the crew's alone: those of spare, or the cap's Kept
+	spare atomic.Int32
+	user  atomic.Pointer[gate.User]
 }
 
 // Share makes the workers wait for seats of shared, beyond so many of the crew's own.
 // With one of its own, a crew is slowed by the others but never stopped.
 func (c *Crew) Share(shared *gate.Cap, own int) {
-	c.seats.cap = shared
+	c.seats.cap, c.seats.own = shared, &c.seats.spare
 	c.seats.own.Store(int32(own))
+}
+
+// Found makes the zero Cap one of n seats, of which the crew keeps those that it has until others come to share it.
+func (c *Crew) Found(shared *gate.Cap, n int) {
+	shared.Seats = 1
+	shared.Kept.Store(int32(n - 1))
+	c.seats.cap, c.seats.own = shared, &shared.Kept
 }
 
 type seat struct {
@@ -119,7 +127,15 @@ func (w *Worker) unseat() bool {
 	if seated == onShared {
 		w.seat.Load().Release(gate.Report{})
 	}
-	return seated == onOwn && w.crew.seats.own.Add(1) == 1
+	if seated != onOwn {
+		return false
+	}
+	s := &w.crew.seats
+	free := s.own.Add(1)
+	if free > 1 && s.own == &s.cap.Kept {
+		s.cap.Pass()
+	}
+	return free == 1
 }
 
 // SeatLease names w's seat during the try that place names. It is zero if there is no cap, or that try is over.
@@ -132,16 +148,21 @@ func (w *Worker) SeatLease(place gate.Lease) gate.Lease {
 	return gate.Lease{}
 }
 
-// BlockSeat calls wait, and meanwhile frees the seat that w has during the try that place names.
-func (w *Worker) BlockSeat(ctx context.Context, place gate.Lease, wait func()) {
+// SuspendSeat frees the seat that w has during the try that place names, until resume. The caller has a hold for both.
+func (w *Worker) SuspendSeat(place gate.Lease) (resume func(context.Context)) {
 	c := w.crew
-	if w.seated.Load() == onOwn && c.TryHold() {
+	if w.seated.Load() == onOwn {
 		c.seats.own.Add(1)
-		defer c.seats.own.Add(-1) // If another worker has it by then, the next to leave gives up none.
 		c.Resummon()
-		c.Drop()
+		return func(context.Context) { c.seats.own.Add(-1) } // If another worker has it by then, the next to leave gives up none.
 	}
-	_ = w.SeatLease(place).Block(ctx, wait) // An error is ctx's.
+	seat := w.SeatLease(place)
+	suspended := seat.Suspend()
+	return func(ctx context.Context) {
+		if suspended {
+			_ = seat.Resume(ctx) // An error is ctx's.
+		}
+	}
 }
 
 // EndTry ends the leases on w's place and seat, and reports whether either may have been lent.

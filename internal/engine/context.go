@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/stride-go/stride/internal/crew"
 	"github.com/stride-go/stride/internal/gate"
 )
 
@@ -14,11 +15,15 @@ type Scope struct {
 	// If Aside is not nil, it is told by 1 of a task that should hold up no new ones, because it is
 	// refused or blocking. If it returns true, it is told by -1 when that is over.
 	Aside func(delta int) bool
+
+	crew    *crew.Crew
+	private bool // nobody can ask for a lease, and the workers are a kit's
 }
 
 // A tryContext is the context of a joining call's try, or of one burst. Each has its
 // own, because a context that outlives its task must not pass for a running one.
 type tryContext struct {
+	scope  *Scope
 	runner *Runner
 	turn   uint64
 }
@@ -32,38 +37,35 @@ func (r *Runner) Context() context.Context {
 	if c := r.context; c != nil && c.turn == turn {
 		return c
 	}
-	if r.context == nil {
-		r.context = &r.firstContext
-	} else {
-		if len(r.contexts) == 0 {
-			r.contexts = make([]tryContext, min(turn, contextsAtOnce))
-		}
-		r.context, r.contexts = &r.contexts[0], r.contexts[1:]
+	if len(r.contexts) == 0 {
+		r.contexts = make([]tryContext, min(2*turn+2, contextsAtOnce))
 	}
-	*r.context = tryContext{r, turn}
+	r.context, r.contexts = &r.contexts[0], r.contexts[1:]
+	*r.context = tryContext{r.scope, r, turn}
 	return r.context
 }
 
-func (c *tryContext) Deadline() (time.Time, bool) { return c.runner.scope.Tasks.Deadline() }
-func (c *tryContext) Done() <-chan struct{}       { return c.runner.scope.Tasks.Done() }
-func (c *tryContext) Err() error                  { return c.runner.scope.Tasks.Err() }
+func (c *tryContext) Deadline() (time.Time, bool) { return c.scope.Tasks.Deadline() }
+func (c *tryContext) Done() <-chan struct{}       { return c.scope.Tasks.Done() }
+func (c *tryContext) Err() error                  { return c.scope.Tasks.Err() }
 func (c *tryContext) String() string              { return "stride task" }
 
 func (c *tryContext) Value(key any) any {
-	r := c.runner
-	lease := r.LeaseAt(c.turn)
-	switch {
-	case key == gate.AmbientKey{}:
-		return &r.scope.Ambient
-	case key == gate.TaskKey{}:
-		return r.Task(lease)
-	case lease.Answers(key):
-		return new(lease)
+	switch key.(type) {
+	case gate.AmbientKey:
+		return &c.scope.Ambient
+	case gate.TaskKey:
+		return c
 	}
-	if l := r.keyLease(lease); l.Answers(key) {
-		return new(l)
+	if !c.scope.private {
+		place := c.runner.LeaseAt(c.turn)
+		for _, l := range [...]gate.Lease{place, c.runner.keyLease(place)} {
+			if l.Answers(key) {
+				return new(l)
+			}
+		}
 	}
-	return r.scope.Tasks.Value(key)
+	return c.scope.Tasks.Value(key)
 }
 
 // keyLease names the place that r has of a key, during the try that place names. It is zero if there is none.
@@ -80,21 +82,45 @@ func (r *Runner) keyLease(place gate.Lease) gate.Lease {
 type Tasker interface{ Task(gate.Lease) gate.Task }
 
 // Task returns the try that lease names, for Blocking.
-func (r *Runner) Task(lease gate.Lease) gate.Task { return &task{r, lease} }
+func (r *Runner) Task(lease gate.Lease) gate.Task { return &tryContext{r.scope, r, lease.Turn()} }
 
-type task struct {
-	runner *Runner
-	place  gate.Lease
+// Block implements gate.Task. The call may end during wait, if that outlives its task.
+func (c *tryContext) Block(ctx context.Context, wait func()) (err error) {
+	if resume := c.suspend(); resume != nil {
+		defer func() { // also after a panic, which the task may recover from
+			if c.scope.crew.TryHold() {
+				defer c.scope.crew.Drop()
+				resume(ctx)
+			}
+			err = context.Cause(ctx)
+		}()
+	}
+	wait()
+	return nil
 }
 
-// Block takes the places again in the order in which a try first gets them: its key's, its seat, its own.
-func (t *task) Block(ctx context.Context, wait func()) (err error) {
-	r := t.runner
-	key := r.keyLease(t.place)
-	if aside := r.scope.Aside; aside != nil && t.place.Live() && aside(1) {
-		defer aside(-1)
+// suspend gives up the try's places, or returns nil if it is over. resume takes
+// them again in the order in which a try first gets them: its key's, its seat, its own.
+func (c *tryContext) suspend() (resume func(context.Context)) {
+	s, r := c.scope, c.runner
+	if !s.crew.TryHold() {
+		return nil
 	}
-	return t.place.Block(ctx, func() {
-		r.BlockSeat(ctx, t.place, func() { _ = key.Block(ctx, wait) }) // An error is ctx's, which the outermost reports.
-	})
+	defer s.crew.Drop()
+	place := r.LeaseAt(c.turn)
+	key := r.keyLease(place)
+	if !place.Suspend() {
+		return nil
+	}
+	aside, resumeSeat, keyed := s.Aside != nil && s.Aside(1), r.SuspendSeat(place), key.Suspend()
+	return func(ctx context.Context) { // An error is ctx's.
+		if keyed {
+			_ = key.Resume(ctx)
+		}
+		resumeSeat(ctx)
+		_ = place.Resume(ctx)
+		if aside {
+			s.Aside(-1)
+		}
+	}
 }

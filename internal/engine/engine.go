@@ -6,6 +6,7 @@
 package engine
 
 import (
+	"cmp"
 	"container/list"
 	"context"
 	"sync/atomic"
@@ -13,6 +14,7 @@ import (
 	"github.com/stride-go/stride/internal/catch"
 	"github.com/stride-go/stride/internal/crew"
 	"github.com/stride-go/stride/internal/gate"
+	"github.com/stride-go/stride/internal/recall"
 	"github.com/stride-go/stride/internal/retry"
 )
 
@@ -83,13 +85,16 @@ type Engine[T any] struct {
 	trivial atomic.Bool // or far less
 	route   route[T]
 	ceiling ceiling
-	own     gate.Gate // used unless there is a Limiter
+	site    *recall.Site
+	reuses  bool
+	kit     *kit // nil unless it reuses one
 }
 
 // Init readies the engine, and gives the caller the crew's first hold.
 func (e *Engine[T]) Init(cfg *Config, s Shape[T], h Host[T]) {
 	e.Config, e.shape, e.host = cfg, s, h
 	e.User.Policy, e.User.Rated = cfg.Policy, cfg.Rated()
+	e.crew = &e.Crew
 	e.Start(e)
 	if cfg.SizeBudget > 0 {
 		e.Budget = &Budget{limit: cfg.SizeBudget}
@@ -99,11 +104,16 @@ func (e *Engine[T]) Init(cfg *Config, s Shape[T], h Host[T]) {
 	}
 	e.Gate = cfg.Limiter
 	if e.Gate == nil {
-		e.Gate = &e.own
-		e.own.Own(cfg.Site)
-		e.own.Init(cfg.Min, cfg.Max, &e.Alive)
+		if e.reuses && cfg.Key == nil {
+			e.kit = kits.Get().(*kit)
+			e.Gate, e.private = &e.kit.gate, true
+		} else {
+			e.Gate = new(gate.Gate)
+		}
+		e.Gate.Own(cmp.Or(cfg.Site, e.site))
+		e.Gate.Init(cfg.Min, cfg.Max, &e.Alive)
 		if cfg.Key != nil {
-			e.own.OverKeys()
+			e.Gate.OverKeys()
 		}
 	} else if cfg.Max > 0 {
 		e.Share(&gate.Cap{Seats: cfg.Max}, 0)
@@ -188,5 +198,8 @@ func (e *Engine[T]) Retrying() int {
 
 // Lend implements gate.Patient.
 func (e *Engine[T]) Lend(p *retry.Policy) {
-	p.Many, p.Patience, p.Served, p.KeepGoing = true, e.Policy.Patience, e.Gate.Served(), e.Policy.KeepGoing
+	if e.TryHold() {
+		defer e.Drop()
+		p.Many, p.Patience, p.Served, p.KeepGoing = true, e.Policy.Patience, e.Gate.Served(), e.Policy.KeepGoing
+	}
 }

@@ -27,11 +27,10 @@ type Runner struct {
 	Burst int // how many tries it may run between reports to the gate
 	Local any // for the shape to keep what it needs for each worker
 
-	scope        *Scope
-	keyPlace     atomic.Pointer[gate.Place] // of the running try, with PerKey
-	context      *tryContext                // the latest
-	firstContext tryContext
-	contexts     []tryContext // for the next ones
+	scope    *Scope
+	keyPlace atomic.Pointer[gate.Place] // of the running try, with PerKey
+	context  *tryContext                // the latest
+	contexts []tryContext               // for the next ones
 
 	ctx       context.Context // not nil while a task is running
 	successes int             // not yet reported
@@ -53,14 +52,20 @@ type runner[T any] struct {
 	engine *Engine[T]
 	only   func() (Task[T], bool) // in place of the shape's Take, for a Single
 	task   Task[T]                // kept here, because it may leave by a panic or by Goexit
+	next   *runner[T]             // in its kit
 	held   bool
 	streak int      // successes in this place
 	_      [64]byte // keeps runners out of each other's cache lines
 }
 
 func (e *Engine[T]) newRunner() *runner[T] {
-	r := &runner[T]{engine: e}
-	r.Loop, r.scope = r, &e.Scope
+	var r *runner[T]
+	if e.kit != nil {
+		r = any(e.kit.hire()).(*runner[T])
+	} else {
+		r = new(runner[T])
+	}
+	r.engine, r.Loop, r.scope = e, r, &e.Scope
 	return r
 }
 
@@ -76,7 +81,7 @@ func (r *runner[T]) Serve() {
 		r.Leave(held, report, dying)
 	}()
 	r.held, r.Burst, r.streak, r.bell = true, 1, 0, e.Gate.Bell()
-	for r.burst() && !r.Single && r.renew() {
+	for r.burst() && !r.Single && (e.Parks || e.Ready()) && r.renew() {
 	}
 	dying = false
 }

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"sync"
 
 	"github.com/stride-go/stride/internal/retry"
 )
@@ -33,18 +32,4 @@ func AmbientIn(ctx context.Context) Ambient {
 // Context returns a child of ctx that has a.
 func (a Ambient) Context(ctx context.Context) context.Context {
 	return context.WithValue(ctx, AmbientKey{}, &a)
-}
-
-// A Cap is a second, fixed gate, whose places are called seats.
-type Cap struct {
-	Seats int
-
-	once sync.Once // Most calls never need the gate.
-	gate *Gate
-}
-
-// Gate returns the gate.
-func (c *Cap) Gate() *Gate {
-	c.once.Do(func() { c.gate = Fixed(c.Seats) })
-	return c.gate
 }

@@ -7,19 +7,20 @@ import (
 
 	"github.com/stride-go/stride/internal/call"
 	"github.com/stride-go/stride/internal/engine"
+	"github.com/stride-go/stride/internal/recall"
 	"github.com/stride-go/stride/internal/retry"
 	"github.com/stride-go/stride/internal/spans"
 )
 
 // Each is stride.Each.
 func Each[T any](ctx context.Context, cfg *engine.Config, items []T, fn func(context.Context, T) error) error {
-	return (&slice[T, struct{}]{items: items, each: fn}).complete(ctx, cfg)
+	return (&slice[T, struct{}]{items: items, each: fn}).complete(ctx, cfg, recall.For(fn))
 }
 
 // Map is stride.Map.
 func Map[T, R any](ctx context.Context, cfg *engine.Config, items []T, fn func(context.Context, T) (R, error)) ([]R, error) {
 	s := &slice[T, R]{items: items, fn: fn, results: make([]R, len(items))}
-	return s.results, s.complete(ctx, cfg)
+	return s.results, s.complete(ctx, cfg, recall.For(fn))
 }
 
 // The tasks of a slice are its indexes. It has each, or fn and results.
@@ -32,14 +33,17 @@ type slice[T, R any] struct {
 	indexes spans.Range
 }
 
-func (s *slice[T, R]) complete(ctx context.Context, cfg *engine.Config) error {
+func (s *slice[T, R]) complete(ctx context.Context, cfg *engine.Config, site *recall.Site) error {
+	engine.Reusing(&s.Engine, site)
 	s.Begin(ctx, cfg, s, len(s.items))
 	if describe := call.Describer[T](cfg); describe != nil {
 		s.sort(describe)
 	} else {
 		s.indexes.N = len(s.items)
 	}
-	return s.Complete()
+	err := s.Complete()
+	engine.Recycle(&s.Engine)
+	return err
 }
 
 // sort puts the items in a Front. None starts before all are there.
