@@ -7,6 +7,7 @@ package recall
 
 import (
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,7 +25,13 @@ const (
 	// pardon is the share of the penalty that is left after a call that agrees with the one before.
 	// It outweighs penaltyStep as long as fewer than one lesson in forty-five misleads.
 	pardon = 0.97
+	// Calls that fit under the limit always meet the same load, and so cannot tell that fewer at once would be
+	// quicker. So one in checkEvery, too few to show in a p99, starts with half, if it has fewestChecked items.
+	checkEvery, fewestChecked = 256, 16
 )
+
+// earlyChecks are the calls that also do, since a place's first lessons rest on little.
+var earlyChecks = []int{3, 16, 64}
 
 // sites has a *Site for each task function so far, so the size of the program bounds it. Reading it takes no lock.
 var sites sync.Map
@@ -40,6 +47,9 @@ type Site struct {
 	penalty float64   // how many calls started afresh after the last lesson that misled, fading
 	afresh  int       // how many are still to
 	misled  int32     // lessons that have, so far
+
+	fitted    int // the highest load of the last call in which no item waited
+	unchecked int // calls that could fit, since fewer were last found to do better
 }
 
 // A memo is what one call leaves for the next.
@@ -69,28 +79,47 @@ func For(fn any) *Site {
 
 func (s *Site) hidden() bool { return s.global && wake.InBubble() }
 
-// open returns what the last call left, and whether to start with it. count is for close.
-func (s *Site) open() (last memo, trusted bool, count int32) {
+// open tells v what the last call left, and returns the limit to start with, or 0 to start afresh.
+func (s *Site) open(v *Visit) (limit int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if time.Since(s.at) > fadesAfter {
-		s.last, s.penalty, s.afresh = memo{}, 0, 0
+		s.last, s.penalty, s.afresh, s.fitted, s.unchecked = memo{}, 0, 0, 0, 0
 	}
-	trusted = s.afresh == 0
-	s.afresh = max(0, s.afresh-1)
-	return s.last, trusted, s.misled
+	v.before, v.count = s.last, s.misled
+	if s.afresh > 0 || s.last.Lesson == nil {
+		s.afresh = max(0, s.afresh-1)
+		return 0
+	}
+	if s.fitted < fewestChecked || s.last.Limit < s.fitted {
+		return s.last.Limit
+	}
+	s.unchecked++
+	if slices.Contains(earlyChecks, s.unchecked) || s.unchecked%checkEvery == 0 {
+		return s.fitted / 2
+	}
+	return s.last.Limit
 }
 
-// close keeps what a call has learned, and what it thinks of the lesson before it.
-func (s *Site) close(next memo, v verdict, count int32) {
+// close keeps what v's call has learned, and what it thinks of the lesson before it.
+func (s *Site) close(v *Visit, next memo, verdict verdict) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if count != s.misled {
+	if v.count != s.misled {
 		return // Calls that ran side by side count as one, and do not bring back a lesson that has misled.
 	}
 	s.taught.Store(true)
-	s.last, s.at = next, time.Now()
-	switch v {
+	s.at = time.Now()
+	if next.Lesson != v.before.Lesson { // Else a call beside it may have learned more.
+		s.last = next
+	}
+	switch {
+	case !v.pressed:
+		s.fitted = int(v.peak)
+	case next.Lesson != nil && 2*next.Limit < s.fitted:
+		s.unchecked = 0
+	}
+	switch verdict {
 	case agreed:
 		s.penalty *= pardon
 		s.afresh = min(s.afresh, int(s.penalty))

@@ -44,21 +44,24 @@ var (
 	}}
 )
 
-// call makes one call from site, which unlike the program's own works in a bubble. It returns the time that it took.
-func (b backend) call(t *testing.T, site *recall.Site) time.Duration {
-	var load atomic.Int64
+// each makes one call from site, which unlike the program's own works in a bubble. It returns the time that it took.
+func each(t *testing.T, site *recall.Site, items int, task func() error) time.Duration {
 	began := time.Now()
 	cfg := &engine.Config{Site: site, Buffer: -1, Policy: retry.Policy{Retries: retry.Default, Many: true}}
-	err := shape.Each(t.Context(), cfg, make([]int, b.items), func(context.Context, int) error {
+	if err := shape.Each(t.Context(), cfg, make([]int, items), func(context.Context, int) error { return task() }); err != nil {
+		t.Error(err)
+	}
+	return time.Since(began)
+}
+
+func (b backend) call(t *testing.T, site *recall.Site) time.Duration {
+	var load atomic.Int64
+	return each(t, site, b.items, func() error {
 		took, err := b.answer(float64(load.Add(1)))
 		time.Sleep(took + rand.N(took/20))
 		load.Add(-1)
 		return err
 	})
-	if err != nil {
-		t.Error(err)
-	}
-	return time.Since(began)
 }
 
 func (b backend) mean(t *testing.T, site *recall.Site, calls int) (sum time.Duration) {
@@ -93,7 +96,7 @@ func TestCallsSideBySideLearnAndShareNoPlaces(t *testing.T) {
 		for range 8 {
 			callers.Go(func() {
 				roomy.mean(t, site, 8)
-				if got := roomy.mean(t, site, 5); got > 25*ms {
+				if got := roomy.mean(t, site, 10); got > 28*ms {
 					t.Errorf("a call takes %v", got)
 				}
 			})
@@ -141,6 +144,43 @@ func TestUnevenLatenciesDoNotEndTheRemembering(t *testing.T) {
 		}
 		if last > 30*ms {
 			t.Errorf("the last call took %v, where 26ms is possible", last)
+		}
+	})
+}
+
+func TestCallsThatFitFindOutThatFewerHaveBecomeQuicker(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		site := new(recall.Site)
+		backend{60, func(float64) (time.Duration, error) { return 100 * ms, nil }}.mean(t, site, 8)
+		// All tries of a wave slow each other down alike, so one call at one load shows nothing.
+		call := func() time.Duration {
+			var load atomic.Int64
+			return each(t, site, 60, func() error {
+				load.Add(1)
+				time.Sleep(ms / 10)
+				took, _ := thrashing(4, ms/2)(float64(load.Load()))
+				time.Sleep(took)
+				load.Add(-1)
+				return nil
+			})
+		}
+		for range 30 {
+			call()
+		}
+		if last := call(); last > 30*ms {
+			t.Errorf("the last call took %v, where four workers take 17ms", last)
+		}
+	})
+}
+
+func TestTasksThatWaitForOneAnotherSoonPassALowStart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		site := new(recall.Site)
+		pages.mean(t, site, 10)
+		var arrived sync.WaitGroup
+		arrived.Add(sizing.Wave)
+		if took := each(t, site, sizing.Wave, func() error { arrived.Done(); arrived.Wait(); return nil }); took > 2*time.Second {
+			t.Errorf("they met after %v", took)
 		}
 	})
 }

@@ -33,14 +33,13 @@ func (v *Visit) Begin(r *sizing.Rule) {
 	if s == nil || !s.taught.Load() || r.Fixed() || s.hidden() {
 		return
 	}
-	var trusted bool
-	v.before, trusted, v.count = s.open()
+	limit := s.open(v)
 	switch {
 	case v.before.Lesson == nil || !v.before.Suits(r):
 		v.before = memo{}
-	case trusted:
+	case limit > 0:
 		v.resumed = true
-		r.Resume(v.before.Lesson)
+		r.Resume(v.before.Lesson, limit)
 	}
 }
 
@@ -89,7 +88,7 @@ func (v *Visit) End(r *sizing.Rule, now time.Duration) {
 		return
 	}
 	next, verdict := v.conclude(r, now)
-	v.Site.close(next, verdict, v.count)
+	v.Site.close(v, next, verdict)
 }
 
 func (v *Visit) conclude(r *sizing.Rule, now time.Duration) (memo, verdict) {

@@ -11,6 +11,7 @@ type Lesson struct {
 
 	max     int // of the rule that learned it
 	trusted int // up to this load, the next call need not watch latency
+	slowest time.Duration
 	belief  belief
 	low     bool // learner.low
 }
@@ -18,10 +19,10 @@ type Lesson struct {
 // Suits reports whether l was learned under r's upper bound. It is of no use under another.
 func (l *Lesson) Suits(r *Rule) bool { return l.max == r.max }
 
-// Resume starts r, which has had no try, with l.
-func (r *Rule) Resume(l *Lesson) {
-	r.wake(l.Limit)
-	r.latency.lesson = l
+// Resume starts r, which has had no try, with l and at the given limit.
+func (r *Rule) Resume(l *Lesson, limit int) {
+	r.wake(limit)
+	r.latency.lesson, r.slowest = l, l.slowest
 	r.settle()
 }
 
@@ -50,7 +51,7 @@ func (r *Rule) Conclude(now time.Duration, peak int, pressed bool) (next *Lesson
 		if l.lesson != nil && l.lesson.Limit <= others {
 			return l.lesson, 1, unbounded
 		}
-		return &Lesson{Limit: min(l.bound(), others), max: r.max, trusted: fewestTries}, 1, float64(others)
+		return &Lesson{Limit: min(l.bound(), others), max: r.max, trusted: fewestTries, slowest: r.slowest}, 1, float64(others)
 	}
 	// A short call ends before its tries have been heard, so it makes one last decision.
 	l.weigh(now, r.top())
@@ -63,7 +64,7 @@ func (r *Rule) Conclude(now time.Duration, peak int, pressed bool) (next *Lesson
 	l.belief.fade(doubtBetweenCalls)
 	l.anchor = float64(min(peak, l.limit))
 	limit := min(l.step(l.target(l.anchor, l.limit, pressed), r.max, r.top()), others)
-	next = &Lesson{Limit: limit, max: r.max, trusted: fewestTries, belief: l.belief, low: l.low}
+	next = &Lesson{Limit: limit, max: r.max, trusted: fewestTries, slowest: r.slowest, belief: l.belief, low: l.low}
 	if !pressed { // Calls that fit under the limit are the ones that must be cheap.
 		next.trusted = int(max(l.lower, fewestTries))
 	}

@@ -352,6 +352,9 @@ func (r *Rule) Stalled(now time.Duration, waiting int) {
 	}
 	r.progress, r.stalls, r.few = now, r.stalls+1, waiting <= r.max-r.limit
 	r.latency.stalled(r.limit + 1)
+	if r.latency.lesson != nil && r.usual == 0 { // These tries may wait for one another, unlike the last call's.
+		r.latency.limit = max(r.latency.limit, Wave)
+	}
 	r.failures.allow(r.limit + 1)
 	r.throttle.allow(r.limit + 1)
 	r.processors.allow(r.limit + 1)

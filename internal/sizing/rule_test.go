@@ -95,7 +95,7 @@ func TestReasonSaysWhatWasLearned(t *testing.T) {
 	stalled.Stalled(time.Minute, 1)
 	resumed := new(driver)
 	resumed.Init(1, simCeiling, simProcs)
-	resumed.Resume(&Lesson{max: simCeiling, Limit: 100})
+	resumed.Resume(&Lesson{max: simCeiling, Limit: 100}, 100)
 	for want, d := range map[string]*driver{
 		"at the ceiling of 256":               waiting().run(30, roomy),
 		"serves about 1[2-9] at once":         waiting().run(100, link(16)),
