@@ -10,7 +10,8 @@ import (
 
 // Bounds are the lowest and the highest value that a limit may take. A Min of 0
 // means 1. A Max of 0 means the default ceiling, which is the greatest of 256,
-// 4 × GOMAXPROCS and Min. Bounds are invalid if either number is negative, or
+// 4 × GOMAXPROCS and Min, within the limit on open files. That ceiling bounds one call's
+// workers. A [Limiter] that many share passes it when the timings show room. Bounds are invalid if either number is negative, or
 // if Max is set and Min is above it.
 //
 // A *Bounds can be a command-line flag (it is a flag.Value and a pflag.Value)

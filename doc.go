@@ -12,7 +12,8 @@
 // arrives over time, and [Pool] for work in the background. Options add
 // timeouts ([Timeout]), retries ([RetryIf]), a bound on memory ([Budget]) and a
 // limit for each host ([PerKey]). docs/guide.md, in this module, introduces
-// them by example.
+// them by example, and docs/services.md has what a server needs: [WithPriority],
+// [Limiter.TryDo], [KeyedLimiter] and [Blocking].
 //
 // # Terms
 //
@@ -21,8 +22,9 @@
 //   - An attempt is one call of your function. A task makes one attempt, or
 //     several if it is retried.
 //   - The limit is how many attempts may run at once. stride adjusts it as the
-//     work goes on, up to a ceiling. The default ceiling is 256, or 4 ×
-//     GOMAXPROCS if that is more.
+//     work goes on, up to a ceiling. The default ceiling of one call is 256, or
+//     4 × GOMAXPROCS if that is more, or less if few files may be open. A call starts
+//     at the limit that the last call with the same function found.
 //   - The server is whatever the tasks wait for, such as a web service, a
 //     database or a disk.
 //
@@ -61,7 +63,7 @@
 // runtime.LockOSThread must unlock the thread, or later tasks will run on it.
 //
 // Do not assume that two tasks run at the same time. If tasks wait for one
-// another, use [Workers], or a [Limiter] whose [Bounds] have a Min.
+// another, wait inside [Blocking], or use [Workers] or a [Limiter] whose [Bounds] have a Min.
 //
 // # Nested calls
 //

@@ -2,6 +2,13 @@
 // when the last has gone. It knows nothing of what they do. docs/protocol.md argues
 // that it loses no wake-up, and model/crew.pml checks that.
 //
+// A worker is in one of these states.
+//
+//	coming   It waits for a seat or a place, or has not yet looked for work. A crew has at most one.
+//	serving  It runs tasks in its place.
+//	polling  It has found none, and looks for a moment longer. A crew has at most one.
+//	parked   It has no place, and sleeps until it is summoned or dismissed.
+//
 // The invariant: while work is ready, a crew's state is not 0, or some goroutine is
 // about to call Nudge. So whoever adds work nudges, and whoever clears a bit of state
 // looks for work afterwards and nudges if any is left. Conversely, whoever puts a

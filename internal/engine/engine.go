@@ -3,6 +3,17 @@
 //
 // An Engine does that on a crew of workers, for the tasks of a Shape. Config.Do
 // does it for one task on the caller's goroutine.
+//
+// A task is in one of these states.
+//
+//	new      It is in the Shape's queue, or in a Front that orders tasks by size, key or SerialBy.
+//	running  A worker has taken it, and makes a try in its place (runner.go).
+//	paused   It was refused, and waits for a timer with no place and no goroutine (refused.go).
+//	due      Its pause is over, and it waits for a worker.
+//	ended    The Shape has been told.
+//
+// The invariant: a task has one owner at a time, and each that was taken ends exactly once. A running
+// task has its worker's hold on the crew, and a paused or due one has its own, so the crew outlasts them.
 package engine
 
 import (

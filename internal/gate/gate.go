@@ -1,8 +1,22 @@
-// Package gate counts places, hands them out in order, and lends them to nested work.
+// Package gate counts places, hands them out in turn, and lends them to nested work.
 //
 // A Gate tells the sizing rule and the retry policy of each try. The one says how many may
 // run, and the other when they may start. It owns no goroutine, and has a timer only while
 // it is in use.
+//
+// A Place is in one of these states, and changes only under its gate's lock.
+//
+//	free       It has not been requested, or has been released.
+//	waiting    It is in line (line.go), and may also wait to borrow the place of the try around it.
+//	held       Its holder runs a try in it.
+//	lent       A borrower runs in it, and it waits for that one to end (lend.go).
+//	suspended  Its try is blocking, and has given it back for now (suspend.go).
+//
+// A place and its borrowers form a chain, of which only the last runs.
+//
+// The invariant: running is the number of chains whose last place is not suspended, and it rises only
+// while it is under the limit, except to end a deadlock with a visitor. Whenever the lock is free,
+// either running has reached the limit, or the line is empty, or the timer is set for when its first may start.
 package gate
 
 import (

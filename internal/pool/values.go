@@ -27,25 +27,37 @@ func valuesOf(ctx context.Context) context.Context {
 	return pprof.WithLabels(ctx, pprof.Labels())
 }
 
-// valueless has the types of context.WithCancel and context.WithDeadline.
-var valueless = func() [2]reflect.Type {
-	cancelled, cancel := context.WithCancel(background)
+// parentFields has the types of context.WithCancel and context.WithDeadline, and where they keep their parent.
+//
+// Package context has no documented way to ask for a parent. So this looks for a known one, and leaves out a type in
+// which it is not found. That loses no value: it only lets the chain grow, which a test notices.
+var parentFields = func() map[reflect.Type][]int {
+	parent := context.WithValue(background, taskKey{}, true)
+	cancelled, cancel := context.WithCancel(parent)
 	defer cancel()
-	timed, stop := context.WithTimeout(background, 0)
+	timed, stop := context.WithTimeout(parent, 0)
 	defer stop()
-	return [2]reflect.Type{reflect.TypeOf(cancelled), reflect.TypeOf(timed)}
+	fields := map[reflect.Type][]int{}
+	for _, child := range []context.Context{cancelled, timed} {
+		v := reflect.ValueOf(child)
+		if v.Kind() != reflect.Pointer || v.Elem().Kind() != reflect.Struct {
+			continue
+		}
+		for _, f := range reflect.VisibleFields(v.Elem().Type()) {
+			if field, err := v.Elem().FieldByIndexErr(f.Index); err == nil && field.CanInterface() && field.Interface() == any(parent) {
+				fields[v.Type()] = f.Index
+			}
+		}
+	}
+	return fields
 }()
 
 // valuelessParent returns the parent of a context that only adds a cancellation, and otherwise nil.
-// Package context has no way to ask for it, but embeds it as an exported field.
 func valuelessParent(ctx context.Context) context.Context {
-	if t := reflect.TypeOf(ctx); t != valueless[0] && t != valueless[1] {
+	index, ok := parentFields[reflect.TypeOf(ctx)]
+	if !ok {
 		return nil
 	}
-	field := reflect.ValueOf(ctx).Elem().FieldByName("Context")
-	if !field.IsValid() {
-		return nil
-	}
-	parent, _ := field.Interface().(context.Context)
+	parent, _ := reflect.ValueOf(ctx).Elem().FieldByIndex(index).Interface().(context.Context)
 	return parent
 }
