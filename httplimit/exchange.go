@@ -3,7 +3,6 @@ package httplimit
 import (
 	"context"
 	"errors"
-	"hash/maphash"
 	"io"
 	"net/http"
 
@@ -13,16 +12,6 @@ import (
 )
 
 var errServer = errors.New("httplimit: the server failed")
-
-var accountSeed = maphash.MakeSeed()
-
-// accountOf tells credentials apart without keeping them.
-func accountOf(req *http.Request) retry.Account {
-	if credential := req.Header.Get("Authorization"); credential != "" {
-		return retry.Account(maphash.String(accountSeed, credential))
-	}
-	return 0
-}
 
 // An exchange is the tries of one request.
 type exchange struct {

@@ -127,7 +127,8 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	defer origin.Leave()
 	cfg := engine.Config{Insists: true}
 	cfg.Policy = retry.Policy{Retries: t.MaxTries - 1, Patience: t.Patience, MayDrop: true}
-	e := cfg.Do(req.Context(), origin.Gate(t.newGate), engine.Lone{Account: accountOf(req), Try: x.try, Again: x.rewind})
+	account := retry.AccountOf(req.Header.Get("Authorization"))
+	e := cfg.Do(req.Context(), origin.Gate(t.newGate), engine.Lone{Account: account, Try: x.try, Again: x.rewind})
 	switch {
 	case x.resp != nil:
 		return x.resp, nil
