@@ -3,12 +3,15 @@ package stride_test
 import (
 	"context"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/stride-go/stride"
+	"github.com/stride-go/stride/httplimit"
 	"github.com/stride-go/stride/internal/doctest"
 )
 
@@ -19,7 +22,8 @@ func fetchByHand(ctx context.Context, urls []string, fetch func(context.Context,
 	places := make(chan struct{}, 16) // Why 16?
 	var wg sync.WaitGroup
 	for i, url := range urls {
-		if places <- struct{}{}; ctx.Err() != nil {
+		places <- struct{}{}
+		if ctx.Err() != nil {
 			break
 		}
 		wg.Go(func() {
@@ -39,9 +43,19 @@ func fetchWithStride(ctx context.Context, urls []string, fetch func(context.Cont
 	return pages, err
 }
 
+func protect(mux http.Handler) http.Handler {
+	limited := &httplimit.Handler{Next: mux}
+	return limited
+}
+
 func TestReadmeSamplesAreThisCodeAndAgree(t *testing.T) {
 	if err := doctest.Check("README.md", "readme_test.go"); err != nil {
 		t.Error(err)
+	}
+	w := httptest.NewRecorder()
+	protect(http.NotFoundHandler()).ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/", nil))
+	if w.Code != http.StatusNotFound {
+		t.Errorf("the protected handler answers %d", w.Code)
 	}
 	gone := errors.New("gone")
 	fetch := func(_ context.Context, url string) (string, error) {
