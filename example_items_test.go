@@ -179,7 +179,8 @@ func ExampleNewestFirst() {
 func ExampleDo() {
 	attempts := 0
 	ping := func(ctx context.Context) error {
-		if attempts++; attempts == 1 {
+		attempts++
+		if attempts == 1 {
 			<-ctx.Done() // The first attempt gets no answer.
 			return ctx.Err()
 		}

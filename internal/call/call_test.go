@@ -31,7 +31,8 @@ type fed struct {
 func (f *fed) Run(_ context.Context, err error) error { return err }
 
 func (f *fed) End(_ error, e *retry.Ending) {
-	if f.Release(); e != nil {
+	f.Release()
+	if e != nil {
 		f.Record(0, nil, e)
 	}
 }
@@ -50,7 +51,8 @@ func TestFailureOutranksTheCauseAndThatTheSourcesError(t *testing.T) {
 			f.Open(&f.Engine, engine.FixedBuffer(0))
 			call.Feed(&f.Call, &f.Intake, func(_ context.Context, yield func(error) bool) error {
 				yield(c.task)
-				if time.Sleep(time.Second); c.cause != nil {
+				time.Sleep(time.Second)
+				if c.cause != nil {
 					cancel(c.cause)
 				}
 				return errSource

@@ -24,9 +24,11 @@ func (w *Worker) Poll() (found bool) {
 	if c.state.Or(polling)&polling != 0 {
 		return false
 	}
-	if w.eager--; w.eager < 0 {
+	w.eager--
+	if w.eager < 0 {
 		Spin()
-		if found, w.eager = c.job.Ready(), 0; c.job.Backlog() < Streak {
+		found, w.eager = c.job.Ready(), 0
+		if c.job.Backlog() < Streak {
 			w.eager = Polls // Tasks come one by one, so waiting only delays them.
 		}
 	}
@@ -42,7 +44,8 @@ func (w *Worker) Poll() (found bool) {
 // could start. So the caller then polls in place of that one while the first has its go.
 func (c *Crew) Launch() {
 	few := !c.Parks && c.job.Backlog() <= fewTasks
-	if c.Nudge(); few && c.state.Or(polling)&polling == 0 {
+	c.Nudge()
+	if few && c.state.Or(polling)&polling == 0 {
 		runtime.Gosched()
 		c.state.And(^uint32(polling))
 		c.Relay()

@@ -57,7 +57,8 @@ type line struct {
 func readLines(path string) (lines []line, err error) {
 	data, err := os.ReadFile(path)
 	for i, text := range strings.Split(strings.TrimPrefix(string(data), "\uFEFF"), "\n") {
-		if text = strings.TrimSpace(text); text != "" {
+		text = strings.TrimSpace(text)
+		if text != "" {
 			lines = append(lines, line{i + 1, text})
 		}
 	}

@@ -43,7 +43,8 @@ func start(ctx context.Context, cfg engine.Config, tasks ...task) *rig {
 func (r *rig) Run(ctx context.Context, fn task) error { return fn(ctx) }
 
 func (r *rig) End(_ task, e *retry.Ending) {
-	if r.Release(); e == nil {
+	r.Release()
+	if e == nil {
 		r.ended <- retry.Succeeded
 	} else {
 		r.ended <- e.Outcome
@@ -61,7 +62,8 @@ func (r *rig) join() {
 
 func refusing(times int, pause time.Duration) task {
 	return func(context.Context) error {
-		if times--; times < 0 {
+		times--
+		if times < 0 {
 			return nil
 		}
 		return retry.Mark(errBusy, pause)

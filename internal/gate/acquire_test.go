@@ -52,7 +52,8 @@ func TestAbandoningThatRacesWithAGrantLosesNoPlace(t *testing.T) {
 		racers.Go(func() { holder.Release(success) })
 		waiter.Abandon()
 		racers.Wait()
-		if wantLoad(t, g, 0, 0); t.Failed() {
+		wantLoad(t, g, 0, 0)
+		if t.Failed() {
 			return
 		}
 	}

@@ -55,7 +55,8 @@ func TestOnlyTheRunningTasksContextGoesPastTheBuffer(t *testing.T) {
 			} else {
 				time.Sleep(time.Second) // Shutdown begins meanwhile.
 			}
-			if previous, left = ctx, left-1; left > 0 {
+			previous, left = ctx, left-1
+			if left > 0 {
 				expect.Equal(t, "with its own", p.Submit(ctx, next, true), nil)
 			}
 			return nil
@@ -74,7 +75,8 @@ func TestFuturesThatShareAContextAllHearOfItsEndOrThePools(t *testing.T) {
 			defer cancel(nil)
 			futures := []*pool.Future[int]{async(ctx, p, untilDone), async(ctx, p, untilDone)}
 			async(ctx, p, func(context.Context) (int, error) { return 0, nil }) // Its end must not cut the others off.
-			if synctest.Wait(); forced {
+			synctest.Wait()
+			if forced {
 				over, end := context.WithCancelCause(t.Context())
 				end(errCause)
 				expect.Equal(t, "forced Shutdown", p.Shutdown(over), errCause)

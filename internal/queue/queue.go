@@ -82,11 +82,13 @@ func (q *Queue[T]) Trim() {
 // front finds the oldest item, or returns a nil slot.
 func (q *Queue[T]) front() (r *ring[T], s *slot[T], i uint64) {
 	for {
-		if r = q.first.Load(); r == nil {
+		r = q.first.Load()
+		if r == nil {
 			return nil, nil, 0
 		}
 		i = q.head.Load()
-		if s = r.slot(i); s.seq.Load() == i+1 {
+		s = r.slot(i)
+		if s.seq.Load() == i+1 {
 			return r, s, i
 		}
 		if next := r.next.Load(); next != nil && i >= next.start {

@@ -82,7 +82,8 @@ func TestEachItemGoesToOneTakerInOrder(t *testing.T) {
 		})
 	}
 	for v := range items {
-		switch q.Push(v); {
+		q.Push(v)
+		switch {
 		case v%1009 == 0:
 			q.DeleteFunc(func(v int) bool { return v%3 == 0 && seen[v].Add(1) > 0 })
 		case v%101 == 0 && v/10_000%2 == 0:

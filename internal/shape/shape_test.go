@@ -51,7 +51,8 @@ func TestMapAndStreamKeepTheOrderUnlessToldNotTo(t *testing.T) {
 func TestWalkRunsTheOldestFirst(t *testing.T) {
 	var order []int
 	err := shape.Walk(t.Context(), config(1), []int{1}, func(_ context.Context, node int, add func(int)) error {
-		if order = append(order, node); node < 4 {
+		order = append(order, node)
+		if node < 4 {
 			add(2 * node)
 			add(2*node + 1)
 		}

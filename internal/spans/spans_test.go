@@ -18,7 +18,8 @@ func TestEachNumberIsHandedOutOnce(t *testing.T) {
 				for {
 					i, ok := own.Take()
 					if !ok {
-						if i, own, ok = x.Claim(own, most); !ok {
+						i, own, ok = x.Claim(own, most)
+						if !ok {
 							return
 						}
 					}

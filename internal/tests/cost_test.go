@@ -98,7 +98,8 @@ func nestDeep(ctx context.Context, through string, depth int, atTheBottom func(c
 	l := stride.NewLimiter(stride.Fixed(1))
 	var down poolTask
 	down = func(ctx context.Context) error {
-		if depth--; depth < 0 {
+		depth--
+		if depth < 0 {
 			atTheBottom(ctx, l)
 			return nil
 		}
@@ -149,7 +150,8 @@ func TestTaskThatResubmitsItselfBuildsNoChainOfContexts(t *testing.T) {
 		var again poolTask
 		left, before := generations, 0
 		again = func(ctx context.Context) error {
-			switch left--; left {
+			left--
+			switch left {
 			case generations - 1:
 				before = heapAndStacks()
 			case 0:

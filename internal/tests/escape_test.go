@@ -110,7 +110,8 @@ func TestEscapeFromAStageComesAfterItsJoin(t *testing.T) {
 		var tasks census
 		forBothEscapes(t, func(escape func()) {
 			_ = c.run(t.Context(), stride.Pipe(thenBlock(2), echoing(tasks.watch(func(_ context.Context, i int) error {
-				if time.Sleep(time.Second); i == 1 {
+				time.Sleep(time.Second)
+				if i == 1 {
 					escape()
 				}
 				time.Sleep(time.Hour)

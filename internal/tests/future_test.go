@@ -147,7 +147,8 @@ func TestFutureRunsEachTryInTheWaitersPlaceAheadOfTheQueue(t *testing.T) {
 		poolSubmit(t, p, func(ctx context.Context) error {
 			err := p.Submit(ctx, func(context.Context) error { order = append(order, "queued"); return nil })
 			return errors.Join(err, poolAwait(ctx, p, func(context.Context) error {
-				if order = append(order, "try"); len(order) < 3 {
+				order = append(order, "try")
+				if len(order) < 3 {
 					return stride.Overloaded(errPoolTask, 0)
 				}
 				return nil

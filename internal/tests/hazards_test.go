@@ -266,7 +266,8 @@ func TestFinishedFutureKeepsNeitherItsFunctionNorItsContext(t *testing.T) {
 			captured, value, tries := new([64]byte), new([64]byte), 0
 			inputs := []weak.Pointer[[64]byte]{weak.Make(captured), weak.Make(value)}
 			f := stride.Async(context.WithValue(ctx, poolKey{}, value), p, func(context.Context) (byte, error) {
-				if tries++; tries == 1 && fate == "was repeated" {
+				tries++
+				if tries == 1 && fate == "was repeated" {
 					return 0, stride.Overloaded(errBusy, 0)
 				}
 				return captured[0], nil
@@ -293,7 +294,8 @@ func TestStreamHoldsFewSlowResultsAfterQuickOnes(t *testing.T) {
 				return nap(ctx, 10*time.Millisecond)
 			}), append(opts, stride.Workers(limit))...)
 			for i, err := range results {
-				if wantErr(t, err, nil); i >= quick {
+				wantErr(t, err, nil)
+				if i >= quick {
 					time.Sleep(time.Minute)
 					break
 				}

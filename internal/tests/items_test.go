@@ -76,7 +76,8 @@ func TestPanicInSizeOrKeyReachesTheCaller(t *testing.T) {
 func TestNewestFirstGoesDepthFirst(t *testing.T) {
 	var order []int
 	wantErr(t, stride.Walk(t.Context(), []int{1}, func(_ context.Context, i int, add func(int)) error {
-		if order = append(order, i); i < 4 {
+		order = append(order, i)
+		if i < 4 {
 			add(2 * i)
 			add(2*i + 1)
 		}
@@ -191,7 +192,8 @@ func TestSinkEmitsInOrderAndStopsAtTheFirstFailure(t *testing.T) {
 			return errors.Join(nap(ctx, time.Duration(9-i)*time.Second), map[int]error{6: errBroken}[i])
 		}), func(i int) error { emitted.note(i); return nil }, stride.Workers(8))
 		for i := range 9 {
-			if wantErr(t, s.Send(i), nil); i == 3 {
+			wantErr(t, s.Send(i), nil)
+			if i == 3 {
 				wantErr(t, s.Flush(), nil)
 				wantList(t, "emitted by Flush", emitted.entries, upTo(4))
 			}

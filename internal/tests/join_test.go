@@ -86,7 +86,8 @@ func TestCancelledCallLeavesNoGoroutineAndNoPause(t *testing.T) {
 		})
 		began := time.Now()
 		err := c.run(stopAfter(t, time.Second), 500, func(ctx context.Context, i int) error {
-			if events.Add(1); i == 1 {
+			events.Add(1)
+			if i == 1 {
 				return stride.Overloaded(errBusy, 30*time.Second)
 			}
 			return nap(ctx, time.Hour)
@@ -210,7 +211,8 @@ func TestNoItemWaitsBehindASlowTask(t *testing.T) {
 		const n = 12
 		starts, began := make([]time.Duration, n), time.Now()
 		wantErr(t, c.run(t.Context(), n, func(ctx context.Context, i int) error {
-			if starts[i] = time.Since(began); i < 2 {
+			starts[i] = time.Since(began)
+			if i < 2 {
 				return nap(ctx, time.Hour)
 			}
 			return nap(ctx, time.Second)

@@ -23,10 +23,12 @@ func TestEqualKeysRunInSourceOrderThroughRefusalsAndFailures(t *testing.T) {
 		tries := make([]int, n)
 		err := stride.ConsumeByKey(t.Context(), stride.FromSlice(upTo(n)), func(i int) int { return i % keys }, func(_ context.Context, i int) error {
 			time.Sleep(time.Duration(i%3) * time.Millisecond)
-			if tries[i]++; i%5 == 0 && tries[i] == 1 {
+			tries[i]++
+			if i%5 == 0 && tries[i] == 1 {
 				return stride.Overloaded(errBusy, 0)
 			}
-			if order[i%keys] = append(order[i%keys], i); i == 100 {
+			order[i%keys] = append(order[i%keys], i)
+			if i == 100 {
 				return errBroken
 			}
 			return nil

@@ -172,7 +172,8 @@ func TestStreamWindowHearsOfAHigherLimit(t *testing.T) {
 			wantBetween(t, "started after the raise", started.Load()-before, 10, 100)
 		})
 		_, _ = drain(stride.Stream(t.Context(), stride.FromSlice(upTo(3000)), echoing(func(_ context.Context, i int) error {
-			switch started.Add(1); {
+			started.Add(1)
+			switch {
 			case i == 2000:
 				time.Sleep(time.Hour)
 			case i > 2000:

@@ -137,7 +137,8 @@ func TestRefusalsDoNotTakeTheLimitBelowItsMin(t *testing.T) {
 		l := stride.NewLimiter(stride.Bounds{Min: 3, Max: 6})
 		wantMatch(t, stride.Each(t.Context(), upTo(100), func(ctx context.Context, i int) error {
 			wantBetween(t, "Limit", l.Stats().Limit, 3, 6)
-			if time.Sleep(time.Millisecond); i < 50 {
+			time.Sleep(time.Millisecond)
+			if i < 50 {
 				return nil
 			}
 			return refusing(0)(ctx, i)

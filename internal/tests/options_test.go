@@ -73,7 +73,8 @@ func TestRateIsAwaitedBeforeEachTryInItsPlace(t *testing.T) {
 		l := stride.NewLimiter(stride.Fixed(1))
 		var events []string
 		wantErr(t, c.run(t.Context(), 1, func(context.Context, int) error {
-			if events = append(events, "try"); len(events) == 2 {
+			events = append(events, "try")
+			if len(events) == 2 {
 				return stride.Overloaded(errBusy, 0)
 			}
 			time.Sleep(time.Second)
@@ -111,7 +112,8 @@ func TestOnErrorHearsOfEachFailureOnceAndOneAtATime(t *testing.T) {
 			return nil
 		}, stride.Workers(6), stride.KeepGoing(), stride.OnError(func(e *stride.ItemError) {
 			index := e.Item.(int)
-			if items = append(items, index); c.name == "Walk" {
+			items = append(items, index)
+			if c.name == "Walk" {
 				index = -1
 			}
 			wantEqual(t, "Index", e.Index, index)

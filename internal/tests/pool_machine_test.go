@@ -174,7 +174,8 @@ func (m *poolMachine) await(t *rapid.T) {
 func (m *poolMachine) cancel(t *rapid.T) {
 	c := m.pick(t, slices.Concat(m.blocked, m.queued, m.running), func(c *poolCall) bool { return !c.cancelled })
 	c.cancelled = true
-	if c.cancel(errPoolGaveUp); poolRemove(&m.blocked, c) {
+	c.cancel(errPoolGaveUp)
+	if poolRemove(&m.blocked, c) {
 		m.answer(c, errPoolGaveUp)
 	}
 }
@@ -190,7 +191,8 @@ func (m *poolMachine) shutdown(t *rapid.T) {
 		m.close()
 	case 9:
 		var want error
-		if m.closed = true; !m.drained() {
+		m.closed = true
+		if !m.drained() {
 			m.forced, want = true, errPoolForced
 		}
 		if err := m.pool.Shutdown(poolCancelled(errPoolForced)); err != want {

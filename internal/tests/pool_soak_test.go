@@ -142,7 +142,8 @@ func poolSoakOne(t *testing.T, random *rand.Rand, size int) (ran int) {
 	accepted := 0
 	for i := range l.entries {
 		e := &l.entries[i]
-		if accepted += int(e.accepted.Load()); e.ran.Load() != e.accepted.Load() {
+		accepted += int(e.accepted.Load())
+		if e.ran.Load() != e.accepted.Load() {
 			t.Fatalf("task %d: accepted %d times, ran %d times", i, e.accepted.Load(), e.ran.Load())
 		}
 	}

@@ -624,7 +624,8 @@ func TestPoolSubmitAllocatesOnlyItsContext(t *testing.T) {
 				t.Error(err)
 			}
 		})
-		if poolShutdown(t, p); int(allocs) > want {
+		poolShutdown(t, p)
+		if int(allocs) > want {
 			t.Errorf("%v: %v allocations a task, want at most %d", ctx, allocs, want)
 		}
 	}

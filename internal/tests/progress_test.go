@@ -13,7 +13,8 @@ func TestProgressComesAtMostTenTimesASecondAndAtTheEnd(t *testing.T) {
 		var reports []stride.Progress
 		var times []time.Time
 		err := c.run(t.Context(), 200, func(_ context.Context, i int) error {
-			if time.Sleep(13 * time.Millisecond); i%10 == 0 {
+			time.Sleep(13 * time.Millisecond)
+			if i%10 == 0 {
 				return errBroken
 			}
 			return nil

@@ -40,7 +40,8 @@ func forEveryQuickJob(t *testing.T, test func(*testing.T, *quickJob)) {
 // do runs the job, with special for the middle item and others, if not nil, for the rest.
 func (j *quickJob) do(ctx context.Context, special, others itemFunc, opts ...stride.Option) error {
 	return j.run(ctx, len(j.tries), func(ctx context.Context, i int) error {
-		if j.tries[i]++; i == j.middle {
+		j.tries[i]++
+		if i == j.middle {
 			return special(ctx, i)
 		} else if others != nil {
 			return others(ctx, i)

@@ -161,7 +161,8 @@ func TestCallsDoWhatASequentialLoopWould(t *testing.T) {
 				for _, e := range stride.Failures(err) {
 					failed = append(failed, e.Item.(int))
 				}
-				if slices.Sort(failed); !slices.Equal(failed, wantFailed) || (err == nil) != (wantFailed == nil) {
+				slices.Sort(failed)
+				if !slices.Equal(failed, wantFailed) || (err == nil) != (wantFailed == nil) {
 					t.Fatalf("got %v of the items %v, want %v to fail", err, failed, wantFailed)
 				}
 				if !slices.Equal(seen.tries, wantTries) {
@@ -181,7 +182,8 @@ func TestStreamYieldsWhatASequentialLoopWould(t *testing.T) {
 		_, failed := job.loop()
 		var got, want []step
 		for i := range job.Items {
-			if want = append(want, step{i, slices.Contains(failed, i)}); want[i].failed && !job.KeepGoing {
+			want = append(want, step{i, slices.Contains(failed, i)})
+			if want[i].failed && !job.KeepGoing {
 				break
 			}
 		}
@@ -205,7 +207,8 @@ func TestNilErrorMeansEveryItemSucceeded(t *testing.T) {
 		succeeded := make([]bool, len(job.Items))
 		err := c.run(ctx, len(job.Items), func(ctx context.Context, i int) error {
 			err := fn(ctx, i)
-			if succeeded[i] = err == nil; i == trigger {
+			succeeded[i] = err == nil
+			if i == trigger {
 				cancel(errStopped)
 			}
 			return err

@@ -118,7 +118,8 @@ func TestStreamRepeatsARefusedItemBeforeAFailure(t *testing.T) {
 			if i == 1 {
 				return errBroken
 			}
-			if refused = !refused; refused {
+			refused = !refused
+			if refused {
 				return stride.Overloaded(errBusy, 0)
 			}
 			return nil
@@ -183,7 +184,8 @@ func TestStreamAnswersWhileItsSourceWaitsForTheAnswer(t *testing.T) {
 		last := 0
 		for answer, err := range stride.Stream(t.Context(), stride.Pipe(stride.FromChan(questions), next), next) {
 			wantErr(t, err, nil)
-			if last = answer; answer == 200 {
+			last = answer
+			if answer == 200 {
 				close(questions)
 			} else {
 				questions <- answer
@@ -200,7 +202,8 @@ func TestStreamLetsGoOfWhatItHasYielded(t *testing.T) {
 		fetch := func(context.Context, int) (*page, error) { return new(page), nil }
 		for p, err := range stride.Stream(t.Context(), thenBlock(100), fetch) {
 			wantErr(t, err, nil)
-			if seen = append(seen, weak.Make(p)); len(seen) < 100 {
+			seen = append(seen, weak.Make(p))
+			if len(seen) < 100 {
 				continue
 			}
 			runtime.GC()

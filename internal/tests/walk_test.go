@@ -15,7 +15,8 @@ import (
 func TestWalkRunsOldestFirst(t *testing.T) {
 	var order []string
 	wantErr(t, stride.Walk(t.Context(), []string{"a", "b"}, func(_ context.Context, path string, add func(string)) error {
-		if order = append(order, path); len(path) < 3 {
+		order = append(order, path)
+		if len(path) < 3 {
 			add(path + "1")
 			add(path + "2")
 		}
@@ -66,7 +67,8 @@ func TestWalkRepeatsARefusedTryOnlyIfItAddedNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		tries := map[string]int{}
 		err := stride.Walk(t.Context(), []string{"root"}, func(_ context.Context, item string, add func(string)) error {
-			if tries[item]++; item == "child" {
+			tries[item]++
+			if item == "child" {
 				return nil
 			}
 			if tries[item] == 3 {

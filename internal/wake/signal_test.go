@@ -77,7 +77,8 @@ func TestSerialMakesOneCallAtATimeEvenAfterAGoexit(t *testing.T) {
 		for range 3 {
 			callers.Go(func() { call(time.Second) })
 		}
-		if callers.Wait(); time.Since(start) != 3*time.Second {
+		callers.Wait()
+		if time.Since(start) != 3*time.Second {
 			t.Errorf("three calls of a second took %v", time.Since(start))
 		}
 	})
