@@ -17,8 +17,8 @@ import (
 // should return too. Blocking does not interrupt wait.
 //
 // The attempt's time then says nothing about the load, and stride ignores it. If calls
-// are nested, Blocking concerns the innermost task. Outside a task, or after it has
-// ended, Blocking only calls wait and returns nil.
+// are nested, Blocking concerns the innermost task, and those around it that use the same
+// [Limiter]. Outside a task, or after it has ended, Blocking only calls wait and returns nil.
 //
 // A blocking task keeps its goroutine, and still counts against [Budget], and against
 // [Buffer] except for the default one of [Consume].

@@ -47,8 +47,8 @@ func (l *KeyedLimiter[K]) newGate(key any) *gate.Gate {
 //
 // A task that runs under a key of l may call Do, if it passes on its context. With
 // the same key the two count as one, as on a [Limiter]. With another it counts for
-// both. But if tasks ask for each other's keys, one stops counting for its first
-// key until Do returns, so that they do not deadlock.
+// both. But if tasks ask for each other's keys, one stops counting for its earlier
+// keys until Do returns, so that they do not deadlock.
 //
 // Do takes the options of the function Do, except [WithLimiter].
 func (l *KeyedLimiter[K]) Do(ctx context.Context, key K, fn func(context.Context) error, opts ...Option) error {
@@ -59,8 +59,11 @@ func (l *KeyedLimiter[K]) Do(ctx context.Context, key K, fn func(context.Context
 	}
 	entry := l.set.Enter(key)
 	defer entry.Leave()
-	cfg.Limiter, cfg.Entry = entry.Gate(l.newGate), entry
-	return entry.Nest(ctx, cfg.Limiter, func() error { return call.Do(ctx, cfg, fn) })
+	cfg.Limiter = entry.Gate(l.newGate)
+	return entry.Nest(ctx, cfg.Limiter, func(key gate.Key) error {
+		cfg.Entry = key
+		return call.Do(ctx, cfg, fn)
+	})
 }
 
 // All yields the state of each key that l remembers, in no order. The loop's body

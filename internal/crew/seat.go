@@ -102,11 +102,21 @@ func (w *Worker) awaitSeat() bool {
 	}
 	w.Untime()
 	w.crew.Resummon() // The coming worker may have the last seat, and wait for this very place.
-	select {
-	case <-t.granted:
-		return true
-	case <-t.recalled:
-		return !t.Withdraw()
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	for suspended := w.Lease().Suspended(); ; suspended = nil {
+		select {
+		case <-t.granted:
+			return true
+		case <-t.recalled:
+			if !t.Withdraw() {
+				return true
+			}
+			cancel()
+			return false
+		case <-suspended: // A task may have that seat, and need this place to go on after Blocking.
+			defer gate.Suspend(w.Lease()).Resume(ctx) //nolint:errcheck // It fails only once w is recalled.
+		}
 	}
 }
 
@@ -148,21 +158,15 @@ func (w *Worker) SeatLease(place gate.Lease) gate.Lease {
 	return gate.Lease{}
 }
 
-// SuspendSeat frees the seat that w has during the try that place names, until resume. The caller has a hold for both.
-func (w *Worker) SuspendSeat(place gate.Lease) (resume func(context.Context)) {
-	c := w.crew
-	if w.seated.Load() == onOwn {
-		c.seats.own.Add(1)
-		c.Resummon()
-		return func(context.Context) { c.seats.own.Add(-1) } // If another worker has it by then, the next to leave gives up none.
+// FreeOwnSeat frees w's seat until undo, if it is one of the crew's own. A try runs, and the caller has a hold.
+func (w *Worker) FreeOwnSeat() (undo func()) {
+	if w.seated.Load() != onOwn {
+		return func() {}
 	}
-	seat := w.SeatLease(place)
-	suspended := seat.Suspend()
-	return func(ctx context.Context) {
-		if suspended {
-			_ = seat.Resume(ctx) // An error is ctx's.
-		}
-	}
+	own := w.crew.seats.own
+	own.Add(1)
+	w.crew.Resummon()
+	return func() { own.Add(-1) } // If another worker has it by then, the next to leave gives up none.
 }
 
 // EndTry ends the leases on w's place and seat, and reports whether either may have been lent.

@@ -91,6 +91,8 @@ func (c *tryContext) Block(ctx context.Context, wait func()) (err error) {
 			if c.scope.crew.TryHold() {
 				defer c.scope.crew.Drop()
 				resume(ctx)
+			} else if !c.scope.private { // The tries around it may still be running.
+				resume(ctx)
 			}
 			err = context.Cause(ctx)
 		}()
@@ -108,17 +110,14 @@ func (c *tryContext) suspend() (resume func(context.Context)) {
 	}
 	defer s.crew.Drop()
 	place := r.LeaseAt(c.turn)
-	key := r.keyLease(place)
-	if !place.Suspend() {
+	places := gate.Suspend(r.keyLease(place), r.SeatLease(place), place)
+	if len(places) == 0 {
 		return nil
 	}
-	aside, resumeSeat, keyed := s.Aside != nil && s.Aside(1), r.SuspendSeat(place), key.Suspend()
-	return func(ctx context.Context) { // An error is ctx's.
-		if keyed {
-			_ = key.Resume(ctx)
-		}
-		resumeSeat(ctx)
-		_ = place.Resume(ctx)
+	aside, retakeSeat := s.Aside != nil && s.Aside(1), r.FreeOwnSeat()
+	return func(ctx context.Context) {
+		retakeSeat()
+		_ = places.Resume(ctx) // An error is ctx's.
 		if aside {
 			s.Aside(-1)
 		}

@@ -109,7 +109,7 @@ func (g *Gate) enqueue(now time.Duration, p *Place) {
 	switch {
 	case !p.waiting:
 	case g.full():
-		g.crowded = now + 1
+		g.crowded, g.delay.all = now+1, false
 		if g.rule.Scope == sizing.Downstream {
 			g.rule.Blocked(now) // Whether tasks compute is for the gate over all keys to see.
 		}
@@ -132,12 +132,8 @@ func (g *Gate) dequeue(p *Place, granted bool) {
 // grant gives a waiting request lender's place, or a free one.
 func (g *Gate) grant(now time.Duration, p, lender *Place) {
 	g.dequeue(p, p.resumes == nil)
-	if l := p.resumes; l != nil {
-		if l.wantsPlace() {
-			l.place.placeless = false
-			g.running++
-			g.lend(now, l.place)
-		}
+	if p.resumes != nil {
+		g.undo(now, *p.resumes)
 		p.Holder.Granted()
 		return
 	}
@@ -168,17 +164,21 @@ func (g *Gate) mayKeep(now time.Duration, p *Place) bool {
 }
 
 // vacate ends p's hold, and returns its place to its lender or to the gate if it still has that.
+// A try that goes on now, and gave up its place while p was suspended, counts again.
 func (g *Gate) vacate(now time.Duration, p *Place, has bool) {
 	p.User.places--
 	g.line.leave(p)
+	lender := p.lender
 	switch placeless := p.placeless; {
 	case !has:
-	case p.lender != nil:
-		p.placeless, p.lender.placeless = false, placeless
+	case lender != nil:
+		p.placeless, lender.placeless = false, placeless
 		g.endLoan(now, p)
+		g.restore(now, lender)
 	case placeless:
 		p.placeless = false
 	default:
 		g.running--
 	}
+	g.restore(now, p.from.nearest().place)
 }

@@ -53,6 +53,7 @@ type Gate struct {
 	strangers list     // the requests that have no place to borrow, oldest first
 	visitors  []*Place // strangers that were lent one all the same
 	delay     delay
+	suspended chan struct{} // see Lease.Suspended
 
 	epoch   time.Time
 	latest  time.Duration // the last reading of the clock

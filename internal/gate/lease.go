@@ -35,10 +35,15 @@ func (l Lease) Lends() bool {
 	g := l.place.Gate
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	return l.nearest().place != nil
+}
+
+// nearest names the innermost of l's try and those around it that is still running, if any. It needs the gate's lock.
+func (l Lease) nearest() Lease {
 	for l.place != nil && !l.Live() {
 		l = l.place.from
 	}
-	return l.place != nil
+	return l
 }
 
 // Pinned returns l for a try that others may be waiting for. No visitor gets ahead of the work nested in it.

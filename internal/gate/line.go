@@ -47,20 +47,40 @@ func (l *line) first() *Place {
 	return l.plain.first
 }
 
+// classes yields, in no order, the plain class and the others that have a request.
+func (l *line) classes(yield func(*class) bool) {
+	for i, c := 0, &l.plain; yield(c) && i < len(l.ranked); i++ {
+		c = l.ranked[i]
+	}
+}
+
 // all yields the requests in no order. The line must not change meanwhile.
 func (l *line) all() iter.Seq[*Place] {
 	return func(yield func(*Place) bool) {
-		for i, c := 0, &l.plain; ; i, c = i+1, l.ranked[i] {
+		for c := range l.classes {
 			for p := c.first; p != nil; p = p.links[inLine].next {
 				if !yield(p) {
 					return
 				}
 			}
-			if i == len(l.ranked) {
-				return
+		}
+	}
+}
+
+// holding returns a request from someone who may hold a place of another gate, or nil. Those that resume come last.
+func (l *line) holding() (resuming *Place) {
+	for c := range l.classes {
+		for p := c.first; p != nil; p = p.links[inLine].next {
+			if p.resumes != nil {
+				resuming = p
+				break
+			}
+			if _, lone := p.Holder.(*Waiter); p.Single || lone && !p.Reserves {
+				return p
 			}
 		}
 	}
+	return resuming
 }
 
 // add puts p at the end of its class, or at the front.

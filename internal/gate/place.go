@@ -45,9 +45,9 @@ type Place struct {
 	since  time.Duration // of the request
 	loans
 
-	resumes     *Lease // if not nil, the request is for that try's place; see Resume
-	suspensions int32  // calls of Suspend in this try that have not been undone
-	placeless   bool   // it is the last of its chain, which is not counted
+	resumes     *suspended // if not nil, the request is to undo that
+	suspensions int32      // calls of Suspend in this try that have not been undone
+	placeless   bool       // it is the last of its chain, which is not counted
 }
 
 // Request asks for the place, which may be the one that from has a lease on.
@@ -87,9 +87,7 @@ func (p *Place) Release(r Report) {
 	g := p.Gate
 	now := g.lock()
 	g.report(now, p, r)
-	for p.from.place != nil && !p.from.Live() { // Tries that outlive one another build no chain.
-		p.from = p.from.place.from
-	}
+	p.from = p.from.nearest() // Tries that outlive one another build no chain.
 	g.vacate(now, p, g.endLease(now, p))
 	g.unlock(now)
 }

@@ -26,6 +26,9 @@ func (g *Gate) arm(now time.Duration) {
 	if g.idle() {
 		w.stop()
 		w.lookout.reset()
+		if g.suspended != closed {
+			g.suspended = nil // It may belong to a synctest bubble too.
+		}
 		return
 	}
 	due := min(g.delay.until, g.deadlockAt(), g.bellDue(now))

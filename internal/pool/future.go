@@ -178,31 +178,41 @@ func (f *promise) await(ctx context.Context) bool {
 		if ctx.Err() != nil {
 			return false
 		}
+		place, seat := f.pool.leases(ctx)
 		var borrower *crew.Worker
-		if take != nil {
-			borrower = f.pool.lend(ctx, take)
+		var suspended <-chan struct{}
+		if place.Lends() {
+			suspended = place.Suspended()
+			if take != nil && f.pool.engine.TryHold() { // It starts a worker for one try, in the waiting task's place.
+				borrower = f.pool.engine.RunAhead(take, place.Pinned(), seat)
+			}
 		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
+		var given gate.Suspension
+		for waiting := true; waiting; {
+			select {
+			case <-changed:
+				waiting = false
+			case <-ctx.Done():
+				waiting = false
+			case <-suspended: // f may have given up its place in Blocking, and need this one to go on.
+				suspended, given = nil, gate.Suspend(seat, place)
+			}
 		}
 		if borrower != nil {
 			f.pool.engine.Recall(borrower)
 		}
+		if given != nil {
+			_ = given.Resume(ctx) // The loop sees that ctx is done.
+		}
 	}
 }
 
-// lend starts a worker for one try, in the place of the task that ctx belongs to, if any.
-func (p *Pool) lend(ctx context.Context, take func() (engine.Task[job], bool)) *crew.Worker {
-	place := gate.LeaseIn(ctx, p.engine.Gate)
-	if !place.Lends() || !p.engine.TryHold() {
-		return nil
-	}
-	var seat gate.Lease
+// leases names the place and the seat of the task that ctx belongs to, if p could use them.
+func (p *Pool) leases(ctx context.Context) (place, seat gate.Lease) {
 	if own := gate.LeaseIn(ctx, p); own.Live() {
 		seat = own.Holder().(*crew.Worker).SeatLease(own)
 	}
-	return p.engine.RunAhead(take, place.Pinned(), seat)
+	return gate.LeaseIn(ctx, p.engine.Gate), seat
 }
 
 // fewStale is how many futures that were taken out of turn may stay in the queue
