@@ -19,7 +19,8 @@ const (
 	// Past the ceiling, upStep and shortStep take the places of farStep and upStep.
 	shortStep = 1.3
 	// A limit has had its time once half a round of its tries has ended, and it is so many times as old as the
-	// tries in flight, which makes most of a round. Half of both will do if it is probably far too low.
+	// tries in flight, which makes most of a round. Half of both will do if it is probably far too low,
+	// unless the tries are so quick that they may be a cache's hits, while the misses are still to be heard.
 	settleAges = 1.5
 	// horizon is the highest capacity that a belief has guesses for, until the limit comes near it.
 	horizon = 256
@@ -155,11 +156,11 @@ func (l *latency) decide(now time.Duration, limit, ceiling, top int, pressed boo
 	}
 	l.heard = 0
 	l.weigh(now, top)
-	due := hasHad(1) || l.lower >= upStep*float64(limit) && hasHad(0.5)
+	due := hasHad(1) || l.lower >= upStep*float64(limit) && now-l.moved >= shortestBin && hasHad(0.5)
 	switch {
 	case due:
 		l.anchor, l.stalls = float64(max(1, limit-l.stalls)), 0
-		l.low = l.low || 2*l.lower < float64(limit) // A descent goes on without turns.
+		l.low = l.low || 2*l.lower < float64(limit) && l.upper <= float64(limit) // A descent goes on without turns.
 	case 2*l.upper > float64(limit):
 		return // Only a limit that is far too high ends sooner.
 	}

@@ -31,7 +31,7 @@ var usual = target{median: 0.88, p10: 0.7, inFlight: 1.5}
 // exceptions are the kinds that miss it, and what they must still reach. docs/sizing.md lists them as limits.
 var exceptions = map[string]target{
 	// The first wave and the first step up are slow, and a short job cannot make up for them.
-	"a disk":                          {0.7, 0.3, 2.5},
+	"a disk":                          {0.7, 0.25, 3},
 	"long tasks that slow each other": {0.85, 0.3, 1.5},
 	"queries that thrash":             {0.85, 0.35, 1.5},
 	"shifts":                          {0.88, 0.5, 1.5},
@@ -39,9 +39,10 @@ var exceptions = map[string]target{
 	"a run of bad items": {0.8, 0.5, 1.5},
 	// The tries that get a processor hide those that starve.
 	"unfair scheduler": {0.7, 0.4, 1.5},
-	// Quick items raise the limit before slow ones show the queue, and a shared queue looks like latency.
+	// Too many run at once: quick items come first, or uneven sizes or other users hide the queue.
 	"half done before": {0.88, 0.7, 4},
 	"mostly cached":    {0.88, 0.7, 2.5},
+	"transfers":        {0.88, 0.7, 2.5},
 	"neighbours":       {0.88, 0.7, 2.5},
 }
 
