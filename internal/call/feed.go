@@ -29,6 +29,7 @@ func Feed[T, I any](c *Call[I], in *engine.Intake[I], src Source[T], admit func(
 		if e.TryHold() {
 			defer e.Drop()
 			c.SourceLends.Store(true)
+			in.Room.Wake()
 			e.Borrow(l)
 		}
 	})

@@ -104,7 +104,9 @@ func (g *Gate) enqueue(now time.Duration, p *Place) {
 	p.waiting, p.since = true, now
 	g.line.add(p, p.User.Class, p.Ahead || p.User.reserved && !p.Reserves)
 	p.User.reserved = false
-	g.ask(now, p)
+	if p.resumes == nil {
+		g.ask(now, p)
+	}
 	g.dispatch(now)
 	switch {
 	case !p.waiting:
@@ -121,11 +123,11 @@ func (g *Gate) enqueue(now time.Duration, p *Place) {
 func (g *Gate) dequeue(p *Place, granted bool) {
 	g.line.remove(p, granted)
 	p.waiting = false
-	if p.asking == nil {
-		g.strangers.remove(inGroup, p)
-	} else {
+	if p.asking != nil {
 		p.asking.askers.remove(inGroup, p)
 		p.asking = nil
+	} else if p.resumes == nil {
+		g.strangers.remove(inGroup, p)
 	}
 }
 

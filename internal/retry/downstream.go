@@ -14,6 +14,7 @@ type Downstream struct {
 	succeeded time.Duration // when the last came
 	latest    time.Duration // the latest start of one
 	took      time.Duration // what the last took
+	failed    time.Duration // when a try last failed without being refused
 	trouble   *trouble      // nil until a try has been refused
 }
 
@@ -118,6 +119,8 @@ func (d *Downstream) Answered(now, start time.Duration, c *Caller, successes int
 	if successes > 0 {
 		d.successes, d.succeeded, c.succeeded = d.successes+uint64(successes), now, now
 		d.latest, d.took = max(d.latest, start), now-start
+	} else {
+		d.failed = now
 	}
 	t := d.trouble
 	if t == nil {

@@ -82,11 +82,14 @@ func (d *Downstream) Judge(now, start time.Duration, c *Caller, h *History, e En
 
 // blames reports whether an item is refused for being that item.
 func (d *Downstream) blames(now time.Duration, c *Caller, h *History) bool {
+	patience, _ := d.patience(c)
+	if d.failed-max(d.succeeded, h.began) >= patience { // Failures end an outage, but are no reason to hope.
+		return true
+	}
 	if t := d.trouble; (t.helped == 0 || now-t.helpedAt > longPatience+generations*d.took) && !t.newRefused { // The others need no second try.
 		return h.overtaken >= generations || h.overtaken > 0 && d.running == 0
 	}
 	// The successes of a limiter's other users must not keep a call from ever ending.
-	patience, _ := d.patience(c)
 	return h.overtaken >= generations && d.succeeded-max(c.succeeded, h.began) >= patience
 }
 

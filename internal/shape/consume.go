@@ -85,11 +85,9 @@ func (c *consume[T]) awaitPlace() bool {
 	w := new(gate.Waiter)
 	w.Reserves = true
 	if granted := w.Enter(e.User.Context, e.Gate, &e.User); granted != nil {
-		select {
-		case <-granted:
-		case <-e.Stop.Done():
+		if lends := c.Room.Await(c.SourceLends.Load, granted, e.Stop.Done()); lends || e.Stop.Err() != nil {
 			w.Abandon()
-			return false
+			return lends
 		}
 	}
 	c.kept = w

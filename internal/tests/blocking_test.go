@@ -1,7 +1,9 @@
 package tests
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"sync"
@@ -126,12 +128,12 @@ func TestATaskWithTwoKeysDoesNotDeadlockOnAThird(t *testing.T) {
 
 // A tree is tasks that nest calls in one another at random, and work or block in between.
 type tree struct {
-	t       *testing.T
 	limiter *stride.Limiter
 	hosts   *stride.KeyedLimiter[int]
 	pool    *stride.Pool
 	kinds   []string
 	working census
+	loose   sync.WaitGroup // goroutines that outlive their tasks
 }
 
 func (tr *tree) task(ctx context.Context, seed uint64, depth int) error {
@@ -154,11 +156,39 @@ func (tr *tree) task(ctx context.Context, seed uint64, depth int) error {
 		case "Do":
 			err = tr.limiter.Do(ctx, child())
 		case "Do while blocking":
-			err = stride.Blocking(ctx, func() { wantErr(tr.t, tr.limiter.Do(ctx, child()), nil) })
+			blockErr := stride.Blocking(ctx, func() { err = tr.limiter.Do(ctx, child()) })
+			err = cmp.Or(err, blockErr)
 		case "Each":
 			err = stride.Each(ctx, []poolTask{child(), child(), child()}, runTask, stride.WithLimiter(tr.limiter), stride.Workers(1+r.IntN(3)))
 		case "Consume":
 			err = stride.Consume(ctx, stride.FromSlice([]poolTask{child(), child()}), runTask, stride.WithLimiter(tr.limiter))
+		case "Pipe":
+			both := stride.Pipe(stride.FromSlice([]poolTask{child(), child()}), func(ctx context.Context, task poolTask) (poolTask, error) {
+				return task, blockFor(ctx, d)
+			}, stride.WithLimiter(tr.limiter))
+			err = stride.Consume(ctx, both, runTask, stride.WithLimiter(tr.limiter))
+		case "TryDo":
+			if err = tr.limiter.TryDo(ctx, child()); errors.Is(err, stride.ErrFull) {
+				err = nil
+			}
+		case "priority":
+			err = tr.limiter.Do(stride.WithPriority(ctx, r.IntN(3)-1), child())
+		case "refusal":
+			task, tries := child(), 0
+			err = tr.limiter.Do(ctx, func(ctx context.Context) error {
+				tries++
+				if tries == 1 {
+					return cmp.Or(blockFor(ctx, d), stride.Overloaded(errBusy, d))
+				}
+				return task(ctx)
+			})
+		case "timeout":
+			brief, cancel := context.WithTimeout(ctx, d)
+			_ = child()(brief)
+			cancel()
+		case "go":
+			task := child()
+			tr.loose.Go(func() { _ = task(ctx) })
 		case "key":
 			err = tr.hosts.Do(ctx, r.IntN(4), child())
 		case "future":
@@ -181,20 +211,28 @@ func TestRandomTreesOfBlockingTasksEndWithinTheLimit(t *testing.T) {
 		name := fmt.Sprint("seed ", seed)
 		inTime(t, name, func(t *testing.T) {
 			limit := 1 + int(seed/4%3)
-			tr := &tree{t: t, limiter: stride.NewLimiter(stride.Fixed(limit)), hosts: fixedKeys[int](1 + int(seed/12%2))}
+			tr := &tree{limiter: stride.NewLimiter(stride.Fixed(limit)), hosts: fixedKeys[int](1 + int(seed/12%2))}
 			tr.pool = stride.NewPool(stride.WithLimiter(tr.limiter), stride.Workers(1+int(seed/12%3)))
 			opts := []stride.Option{stride.WithLimiter(tr.limiter)}
 			switch seed % 4 {
 			case 0, 1:
-				tr.kinds = []string{"Do", "Do while blocking", "Each", "Consume"}
+				tr.kinds = []string{"Do", "Do while blocking", "Each", "Consume", "Pipe", "TryDo", "priority", "refusal"}
 			case 2:
 				tr.kinds = []string{"future", "future", "Do"}
 			default:
 				tr.kinds, opts = []string{"key"}, append(opts, stride.WithKeyedLimiter(tr.hosts, func(i int) int { return i % 4 }))
 			}
+			unruly := seed/36%2 == 1 // Such tasks may work beside their nested calls, and after a cancellation.
+			if unruly {
+				tr.kinds = append(tr.kinds, "timeout", "go")
+			}
 			wantErr(t, stride.Each(t.Context(), upTo(6), func(ctx context.Context, i int) error { return tr.task(ctx, seed<<8+uint64(i), 3) }, opts...), nil)
+			tr.loose.Wait()
 			poolShutdown(t, tr.pool)
-			wantBetween(t, name+": at once", tr.working.peak, 0, limit)
+			tr.loose.Wait() // for those of abandoned futures
+			if !unruly {
+				wantBetween(t, name+": at once", tr.working.peak, 0, limit)
+			}
 			wantLoad(t, tr.limiter, limit, 0, 0)
 			for _, s := range tr.hosts.All() {
 				wantEqual(t, name+": Running and Waiting", [2]int{s.Running, s.Waiting}, [2]int{})

@@ -282,10 +282,51 @@ func TestConsumeAsksForAnItemOnlyWhenItCanStart(t *testing.T) {
 	})
 }
 
+func TestConsumeStopsWaitingForAPlaceThatItsSourceYieldsFrom(t *testing.T) {
+	inTime(t, "", func(t *testing.T) {
+		l := stride.NewLimiter(stride.Fixed(1))
+		var tasks census
+		wantErr(t, stride.Consume(t.Context(), stride.Batch(func(ctx context.Context, yield func(int) bool) error {
+			go func() { wantErr(t, doItem(t.Context(), l, sleeping(3*time.Second)), nil) }()
+			yield(0)
+			time.Sleep(2 * time.Second)
+			return l.Do(ctx, func(context.Context) error {
+				time.Sleep(time.Minute)
+				yield(1)
+				return nil
+			})
+		}, 2, time.Second), func(ctx context.Context, _ []int) error { return tasks.watch(sleeping(ms))(ctx, 0) }, stride.WithLimiter(l)), nil)
+		wantEqual(t, "batches", tasks.started, 2)
+	})
+}
+
+func TestTheFailuresOfOthersKeepNoRefusedItemWaitingForEver(t *testing.T) {
+	inTime(t, "", func(t *testing.T) {
+		l, began := stride.NewLimiter(stride.Fixed(4)), time.Now()
+		ctx, stop := context.WithCancel(t.Context())
+		others := poolStart(func() error {
+			for nap(ctx, time.Second) == nil {
+				_ = l.Do(ctx, func(context.Context) error { return errBroken })
+			}
+			return nil
+		})
+		wantMatch(t, stride.Each(t.Context(), upTo(2), func(ctx context.Context, i int) error {
+			if i == 0 {
+				return nil
+			}
+			return refusing(0)(ctx, i)
+		}, stride.WithLimiter(l)), errBusy)
+		wantBetween(t, "time", time.Since(began), time.Second, 3*time.Minute)
+		stop()
+		<-others
+	})
+}
+
 func TestAStreamsLoopBodyCountsAgainstItsBuffer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var tasks census
-		for range stride.Stream(t.Context(), stride.FromSlice(upTo(10)), echoing(tasks.watch(sleeping(ms))), stride.Workers(2), stride.Buffer(0)) {
+		for _, err := range stride.Stream(t.Context(), stride.FromSlice(upTo(10)), echoing(tasks.watch(sleeping(ms))), stride.Workers(2), stride.Buffer(0)) {
+			wantErr(t, err, nil)
 			time.Sleep(time.Second)
 			break
 		}
