@@ -23,7 +23,7 @@ import (
 	"time"
 )
 
-var suites = []suite{calls, jobs, fanout, outages, pool, par, servers, steady, command, recycle, items, nats}
+var suites = []suite{calls, jobs, fanout, outages, pool, par, servers, rpc, steady, command, recycle, items, nats}
 
 func main() {
 	log.SetFlags(0)
