@@ -28,6 +28,7 @@ import (
 // [Refused] says which errors are refusals. After one, the Client slows down, and holds back calls to the target
 // for as long as the server asks. A wait that comes with ResourceExhausted holds back only the calls with the same
 // "authorization" in their context's metadata. Tries and waits follow the rules of httplimit.Transport.
+// A call that finds no connection is not refused. It fails at once, unless it has [grpc.WaitForReady].
 //
 // A refused unary call is sent again only if that is safe, which it is when:
 //

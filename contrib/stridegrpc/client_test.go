@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"math"
+	"net"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -13,6 +15,7 @@ import (
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/prototext"
@@ -20,6 +23,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/descriptorpb"
 	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/stride-go/stride"
 	"github.com/stride-go/stride/contrib/stridegrpc"
@@ -94,15 +98,12 @@ func init() {
 }
 
 func TestAMethodMayDeclareItselfIdempotent(t *testing.T) {
-	for method, want := range map[string]int{"/shop.Orders/Get": 9, "/shop.Orders/Put": 9, "/shop.Orders/Pay": 1, "/shop/M": 1, "": 1} {
+	for method, want := range map[string]int64{"/shop.Orders/Get": 9, "/shop.Orders/Put": 9, "/shop.Orders/Pay": 1, "/shop/M": 1, "/no.Such/Method": 1} {
 		synctest.Test(t, func(t *testing.T) {
-			tries := 0
-			busy := func(context.Context, string, any, any, *grpc.ClientConn, ...grpc.CallOption) error {
-				tries++
-				return status.Error(codes.Unavailable, "")
-			}
-			_ = new(stridegrpc.Client).Unary(t.Context(), method, nil, nil, connect(t, nil, succeed).ClientConn, busy)
-			expect.Equal(t, "tries of "+method, tries, want)
+			var calls atomic.Int64
+			p := connect(t, nil, refuse(100, &calls, codes.Unavailable), through(new(stridegrpc.Client))...)
+			_ = p.Invoke(t.Context(), method, new(emptypb.Empty), new(emptypb.Empty))
+			expect.Equal(t, "tries of "+method, calls.Load(), want)
 		})
 	}
 }
@@ -207,4 +208,23 @@ func TestANegativeFieldIsNamed(t *testing.T) {
 			t.Errorf("%s: got %v", field, err)
 		}
 	}
+}
+
+func TestCallsFailAtOnceWithoutAConnection(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		conn, err := grpc.NewClient("passthrough:///down", append(through(&stridegrpc.Client{Idempotent: always}),
+			grpc.WithTransportCredentials(insecure.NewCredentials()),
+			grpc.WithContextDialer(func(context.Context, string) (net.Conn, error) { return nil, errors.New("down") }))...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer conn.Close()
+		began := time.Now()
+		var callers sync.WaitGroup
+		for range 200 {
+			callers.Go(func() { expect.Equal(t, "code", status.Code(peer{conn}.call(t.Context())), codes.Unavailable) })
+		}
+		callers.Wait()
+		expect.Equal(t, "time", time.Since(began), 0)
+	})
 }

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
@@ -39,7 +40,9 @@ func (x *exchange) try(ctx context.Context, place *gate.Place) error {
 		defer cancel()
 	}
 	var trailer metadata.MD
-	x.err = x.invoke(timed, x.method, x.req, x.reply, x.conn, append(slices.Clip(x.opts), grpc.Trailer(&trailer))...)
+	var server peer.Peer
+	opts := append(slices.Clip(x.opts), grpc.Trailer(&trailer), grpc.Peer(&server))
+	x.err = x.invoke(timed, x.method, x.req, x.reply, x.conn, opts...)
 	x.sent = true
 	if x.err == nil {
 		return nil
@@ -47,6 +50,9 @@ func (x *exchange) try(ctx context.Context, place *gate.Place) error {
 	code := status.Code(x.err)
 	if ctx.Err() != nil && (code == codes.Canceled || code == codes.DeadlineExceeded) {
 		return ctx.Err()
+	}
+	if code == codes.Unavailable && server.Addr == nil {
+		return retry.Last(x.err) // There is no connection. gRPC paces its dials, and meanwhile calls should fail at once.
 	}
 	if err := x.refusal(trailer); err != nil {
 		return err

@@ -48,11 +48,13 @@ type peer struct{ *grpc.ClientConn }
 
 // connect serves handle until the test ends. limit may be nil.
 func connect(t *testing.T, limit *stridegrpc.Server, handle func(context.Context) error, opts ...grpc.DialOption) peer {
-	var limits []grpc.ServerOption
+	options := []grpc.ServerOption{grpc.WaitForHandlers(true), grpc.UnknownServiceHandler(func(_ any, s grpc.ServerStream) error {
+		return handle(s.Context())
+	})}
 	if limit != nil {
-		limits = append(limits, grpc.ChainUnaryInterceptor(limit.Unary), grpc.ChainStreamInterceptor(limit.Stream))
+		options = append(options, grpc.ChainUnaryInterceptor(limit.Unary), grpc.ChainStreamInterceptor(limit.Stream))
 	}
-	server, listener := grpc.NewServer(append(limits, grpc.WaitForHandlers(true))...), bufconn.Listen(1<<20)
+	server, listener := grpc.NewServer(options...), bufconn.Listen(1<<20)
 	pb.RegisterTestServiceServer(server, service{handle: handle})
 	grpc_health_v1.RegisterHealthServer(server, health.NewServer())
 	go func() { _ = server.Serve(listener) }()
