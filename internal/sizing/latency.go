@@ -53,6 +53,7 @@ type learner struct {
 	woke, moved, weighed time.Duration // moved includes a decision to stay
 	heard                float64       // tries that have ended since weighed
 	fresh                float64       // tries that have started and ended since moved
+	served               bool          // one of them has succeeded
 
 	lower, upper, enough float64 // quantiles of the best limit
 	curve                curve   // the likeliest
@@ -135,6 +136,7 @@ func (l *latency) finish(now time.Duration, t Ticket, res Result, slow bool) {
 		l.heard++
 		if t.Start >= l.moved {
 			l.fresh++
+			l.served = l.served || res.Outcome == Success
 		}
 	}
 }
@@ -165,14 +167,17 @@ func (l *latency) decide(now time.Duration, limit, ceiling, top int, pressed boo
 		return // Only a limit that is far too high ends sooner.
 	}
 	next := l.step(l.target(load, limit, pressed), ceiling, top)
+	if !l.served { // Timeouts take equally long at any load, which is no sign of room.
+		next = min(next, l.limit)
+	}
 	if !due && next >= l.limit {
 		return
 	}
-	if due && 2*next < 3*limit { // So does a climb.
+	if due && 2*next < 3*l.limit { // So does a climb.
 		l.low = !l.low
 	}
 	l.falling = next < l.limit && pressed
-	l.limit, l.moved, l.fresh = next, now, 0
+	l.limit, l.moved, l.fresh, l.served = next, now, 0, false
 }
 
 // reach is how high the limit may rise. It passes the ceiling only if that is probably too low, and then in shorter steps.

@@ -189,3 +189,20 @@ func TestQuickTriesTimedTogetherAreNoBaselineForAQueue(t *testing.T) {
 		t.Errorf("the latency without a queue is taken to be %.4f s", least)
 	}
 }
+
+func TestLimitDoesNotClimbWhileEveryTryTimesOut(t *testing.T) {
+	d := waiting()
+	for range 5 {
+		tickets := make([]Ticket, Wave)
+		for i := range tickets {
+			tickets[i] = d.Start(d.now, Wave)
+		}
+		d.now += 30 * time.Second
+		for _, ticket := range tickets {
+			d.Finish(d.now, ticket, Result{Outcome: Refusal, Tries: 1, InFlight: Wave, Pressed: true})
+		}
+	}
+	if d.latency.bound() > Wave {
+		t.Errorf("latency allows %d", d.latency.bound())
+	}
+}
