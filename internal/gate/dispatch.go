@@ -135,7 +135,7 @@ func (g *Gate) dequeue(p *Place, granted bool) {
 func (g *Gate) grant(now time.Duration, p, lender *Place) {
 	g.dequeue(p, p.resumes == nil)
 	if p.resumes != nil {
-		g.undo(now, *p.resumes)
+		g.undo(now, p.resumes)
 		p.Holder.Granted()
 		return
 	}
@@ -156,7 +156,7 @@ func (g *Gate) mayKeep(now time.Duration, p *Place) bool {
 		return false
 	}
 	if lender := p.lender; lender != nil {
-		if p.visitor || lender.suspensions > 0 || !lender.askers.onlyFor(p.User) || g.visitorFor(now, lender) != nil {
+		if p.visitor || lender.suspension != nil || !lender.askers.onlyFor(p.User) || g.visitorFor(now, lender) != nil {
 			return false
 		}
 	} else if g.running > g.rule.Limit() || !g.line.yieldsTo(p) {

@@ -52,7 +52,7 @@ func (g *Gate) ask(now time.Duration, p *Place) {
 
 // lend gives an unlent place to the next request for it, or to a visitor. A suspended one goes back to the gate.
 func (g *Gate) lend(now time.Duration, lender *Place) {
-	if lender.borrower == nil && lender.suspensions > 0 && !lender.placeless {
+	if lender.borrower == nil && lender.suspension != nil && !lender.placeless {
 		lender.placeless = true
 		g.running--
 	}
@@ -151,7 +151,7 @@ func (g *Gate) endLease(now time.Duration, p *Place) bool {
 		return true
 	}
 	p.asked.Store(false)
-	p.served, p.lentAt, p.suspensions = false, 0, 0
+	p.served, p.lentAt, p.suspension = false, 0, nil
 	heir := p.borrower
 	if heir != nil {
 		heir.lender = p.lender

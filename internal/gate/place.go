@@ -45,9 +45,9 @@ type Place struct {
 	since  time.Duration // of the request
 	loans
 
-	resumes     *suspended // if not nil, the request is to undo that
-	suspensions int32      // calls of Suspend in this try that have not been undone
-	placeless   bool       // it is the last of its chain, which is not counted
+	resumes    *suspension // if not nil, the request is to undo that
+	suspension *suspension // of this try, or nil
+	placeless  bool        // it is the last of its chain, which is not counted
 }
 
 // Request asks for the place, which may be the one that from has a lease on.

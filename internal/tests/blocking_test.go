@@ -240,3 +240,21 @@ func TestRandomTreesOfBlockingTasksEndWithinTheLimit(t *testing.T) {
 		})
 	}
 }
+
+func TestBlockingAtEveryLevelCostsInProportionToTheDepth(t *testing.T) {
+	memoryAt := func(depth int) (used int) {
+		l, before := stride.NewLimiter(stride.Fixed(1)), heapAndStacks()
+		var descend poolTask
+		descend = func(ctx context.Context) error {
+			depth--
+			if depth == 0 {
+				used = heapAndStacks() - before
+				return nil
+			}
+			return stride.Blocking(ctx, func() { wantErr(t, l.Do(ctx, descend), nil) })
+		}
+		wantErr(t, l.Do(t.Context(), descend), nil)
+		return used
+	}
+	wantBetween(t, "bytes for each level", memoryAt(2000)/2000, 0, 10_000)
+}
