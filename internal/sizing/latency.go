@@ -131,6 +131,9 @@ func (l *latency) finish(now time.Duration, t Ticket, res Result, slow bool) {
 	if l.learner == nil {
 		return
 	}
+	if l.slack && res.Pressed && 2*int(t.load) < l.limit {
+		l.moved, l.fresh = now, 0 // A flood has begun. The limit was not in use before, so its time begins now.
+	}
 	l.bins.finish(now, t, res, slow)
 	if res.Outcome == Success || res.Outcome != Void && slow {
 		l.heard++
@@ -267,6 +270,9 @@ func (l *latency) insist(now time.Duration, limit, ceiling, top int) {
 	}
 	if most > float64(limit) && !l.falling {
 		l.limit = max(l.limit, limit+1)
+		if l.belief != nil {
+			l.moved, l.fresh = now, 0 // The next step is measured from this limit, so it must get its time.
+		}
 	}
 }
 
