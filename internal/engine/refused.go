@@ -17,14 +17,14 @@ const ranks = 10
 // place and no goroutine. They count against Buffer in the calls that have one; elsewhere
 // there are at most as many as there are items.
 //
-// Tasks that are due go before new ones, and those with the fewest tries first. But a new one follows each
-// refusal, since only first tries tell about the load. Every item may need several tries, so the probes of an
-// outage take turns: a new task, the one with the fewest tries, a new one, and the one with the most.
+// Tasks that are due take turns with new ones, since only first tries tell about the load. Those with the fewest tries go
+// first. Whether one goes before or after a new task changes with each of its tries, so that it cannot stay in step with a
+// downstream that refuses every second try. Every item may need several tries, so in an outage each
+// second turn of theirs goes to the task with the most.
 type refused[T any] struct {
 	*route[T]
 	waiting, ready atomic.Int32 // all its tasks, and those that are due
-	compare        atomic.Int32 // so many of the next tasks should be new ones
-	probes         atomic.Uint32
+	turns          atomic.Uint32
 
 	mu  sync.Mutex
 	due [ranks]list.List // of *wait[T], by tries and then oldest first
@@ -45,14 +45,13 @@ func (r *refused[T]) take(runner *Runner) (Task[T], bool) {
 	if r.idle() {
 		return r.fresh.Take(runner)
 	}
-	fresh, most := r.compare.Load() > 0 && r.compare.Add(-1) >= 0, false
-	if r.gate.Probing() {
-		r.compare.Store(0)
-		turn := r.probes.Add(1) % 4
-		fresh, most = turn%2 == 0, turn == 1
-		if !r.gate.Served() { // Nothing is lost by hurrying one item through its tries, which may end the call.
-			fresh, most = turn == 0, true
-		}
+	turn := r.turns.Add(1) % 4
+	fresh, most := turn%2 == 1, turn == 2
+	switch {
+	case !r.gate.Probing():
+		fresh, most = (int(turn)+r.fewestTries())%2 == 0, false
+	case !r.gate.Served(): // Nothing is lost by hurrying one item through its tries, which may end the call.
+		fresh, most = turn == 0, true
 	}
 	if fresh {
 		if t, ok := r.fresh.Take(runner); ok {
@@ -155,4 +154,13 @@ func (r *refused[T]) cancel(w *wait[T]) {
 	}
 	e.end(w.task, &ending)
 	e.Recheck()
+}
+
+func (r *refused[T]) fewestTries() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if at := r.next(false); at != nil {
+		return at.Value.(*wait[T]).task.Past.history.Tries()
+	}
+	return 0
 }

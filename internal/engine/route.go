@@ -69,9 +69,6 @@ func (o *route[T]) judge(ctx context.Context, t Task[T], p *gate.Place, ending r
 	switch {
 	case v.Pause > 0:
 		t.Past.ctx, t.Past.err = ctx, v.Err
-		if v.After == 0 {
-			o.refusals().compare.Add(1)
-		}
 		if o.engine.Aside != nil && !t.Past.aside {
 			t.Past.aside = o.engine.Aside(1)
 		}

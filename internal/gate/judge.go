@@ -25,7 +25,7 @@ func (p *Place) Judge(e retry.Ending, h *retry.History, successes int) retry.Ver
 		r = Report{Succeeded: successes + 1}
 	case retry.Refused, retry.Transient:
 		g.count(now, p, r)
-		res := sizing.Result{Outcome: sizing.Refusal, Tries: 1, Pause: e.After, First: !d.Refusing()}
+		res := sizing.Result{Outcome: sizing.Refusal, Tries: 1, Pause: e.After}
 		v := d.Judge(now, p.ticket.Start, &p.User.Caller, h, e)
 		res.OfItem, res.Lost, g.delay.until = v.OfItem, v.Pause == 0 && h.Tries() == 1, 0
 		g.bell.Add(1)
@@ -54,7 +54,7 @@ func (g *Gate) slowDown(now time.Duration, p *Place, res sizing.Result, vain boo
 	}
 	g.paced = min(g.paced, now+retake)
 	if !p.timed { // A refusal counts even from a try that lent its place.
-		p.ticket, p.timed = sizing.Ticket{Start: p.ticket.Start}, true
+		p.ticket, p.timed = p.ticket.Untimed(), true
 	}
 	g.measure(now, p, res)
 }

@@ -11,6 +11,8 @@ const (
 	leastFailing, mostFailing = 0.08, 0.97
 	// failureMemory is about how many tolerated failures that share rests on.
 	failureMemory = 40
+	// fewStrays is how many failures may come together by chance.
+	fewStrays = 3
 	// settled is how many tries without trouble make it unlikely that failures come from bad items.
 	settled = 500
 	// Failures may bunch by chance: so many, and their share of so many tries more than are in flight.

@@ -97,7 +97,6 @@ type Result struct {
 	Lost     bool          // the refused item gets no second try
 	OfItem   bool          // a refusal says more of its item than of the load
 	Refusing bool          // a try has been refused since one was last taken
-	First    bool          // it is the first refusal since a try was taken
 	Probing  bool          // every try is being refused
 	Pause    time.Duration // asked for with a refusal; no try starts meanwhile
 }
@@ -182,7 +181,7 @@ func (r *Rule) Start(now time.Duration, inFlight int) Ticket {
 	r.starts++
 	t.number = r.starts
 	if r.throttle != nil {
-		r.throttle.start(now, inFlight, r.usual)
+		r.throttle.start(now, t, r.usual)
 	}
 	r.settle()
 	return t
@@ -248,7 +247,7 @@ func (r *Rule) Finish(now time.Duration, t Ticket, res Result) {
 		r.failures.fail(now, t, res, r.usual)
 	case Refusal:
 		if r.throttle == nil {
-			r.throttle = newThrottle(res.InFlight, max(0, float64(r.starts)-float64(res.InFlight)))
+			r.throttle = newThrottle(max(0, float64(r.starts)-float64(res.InFlight)))
 		}
 		r.throttle.refuse(now, t, res, r.usual)
 	}

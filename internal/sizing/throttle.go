@@ -8,24 +8,34 @@ import (
 )
 
 const (
-	// rareShare is the share of tries that may be refused to find out whether a cap has risen.
-	rareShare = 0.03
-	// firstStrays is the share of tries that is taken to be refused at any load, until the evidence comes in.
-	// headroom times that share is tolerated, up to mostTolerated.
-	firstStrays, headroom, mostTolerated = 0.27, 1.4, 0.92
-	// The belief in strays fades over firstFade rounds of tries. Each time that it proves right, that doubles, up to lastFade.
-	firstFade, lastFade = 4, 64
-	// fewStrays is how many refusals may come together by chance.
-	fewStrays = 3
-	// A window under freeShare of its level has cost something. A cap has brought it there if more than sharpShare
-	// of the tries were refused on its way down, or sharpRun in a row: chance gives that once in 64 even at one in two.
-	freeShare, sharpShare, sharpRun = 0.75, 0.62, 6
-	// paceStep is the ratio between two windows that are under one.
+	// longRun is how many refusals in a row show a cap. Chance gives that once in 512, even at one in two.
+	longRun = 9
+	// Strays may make a run that costs a place after chanceShare of the successes. With less, limiters
+	// that share a cap would outbid each other in what they put up with. No run needs to pass longestRun.
+	chanceShare, longestRun = 0.03, 64
+	// The belief in strays is put to the test after firstTrust rounds. A test costs about half a round,
+	// so each one that it passes doubles that, up to lastTrust.
+	firstTrust, lastTrust = 4, 64
+
+	// A trial lasts a round, and for so many accepted tries that their rate is known to about a quarter.
+	trialTries = 14
+	// Slowing down was free if the rate has kept freeShare, and was not if it is under dearShare. In between, the
+	// trial is repeated. The window stays above floorShare of its level meanwhile: low enough to tell, and no lower.
+	freeShare, dearShare, floorShare = 0.9, 0.8, 0.65
+	// A trial with more than capShare refused has met a cap, whatever its rate.
+	capShare = 0.6
+	// A trial has this weight in the level. A burst that a quota allows must not pass for its rate.
+	trialWeight = 0.25
+
+	// Under a cap, each step up costs a refusal. A success earns rareShare of a step, and a round earns roundShare
+	// more, so that a limiter with a small part of a shared cap gains on the others.
+	rareShare, roundShare = 0.03, 0.05
+	// The window climbs once more as fast after each quickRounds rounds or quickTries successes without a cut.
+	quickRounds, quickTries = 8, 48
+	// paceStep is the ratio between two small windows, for which a whole place is too coarse a step.
 	paceStep = 0.85
-	// pacedTrial is how many successes it takes to tell whether a slower pace has made them rarer.
-	pacedTrial = 8
-	// The window climbs once more as fast after each quickening successes without a cut.
-	quickening = 48
+	// Spaced starts are spacing of the even gap apart, so that a place that is freed late can catch up.
+	spacing = 0.75
 	// A pause must be earned back pauseWorth times, or for longestHold, before the next is risked.
 	pauseWorth, longestHold = 30, time.Minute
 	// longestGap is the slowest pace. A slower downstream is probed.
@@ -34,40 +44,55 @@ const (
 
 // A throttle keeps refusals rare, for as long as that costs nothing.
 //
-// Each start earns a little credit, and each refusal costs one. Without credit a refusal takes one
-// place from the window, which leaves just the tries that were accepted. Credit to spare adds one.
-// So under a cap, on the tries at once or on their rate, the window comes to rest at what the
-// downstream takes. If refusals come at any load it keeps sinking. That is not free, so it is
-// restored, and those refusals are tolerated as strays. The tolerance fades, and is put to the test again.
+// A refusal takes one place from the window, which leaves just the tries that were accepted, and successes
+// slowly add places. So under a cap, on the tries at once or on their rate, the window comes to rest at what the
+// downstream takes. Strays, which are refused at any load, would make it sink for ever. Hence it has two moods:
+//
+//	strict    Every refusal takes a place. If a trial shows that the accepted rate has sunk
+//	          with the window, there are strays: the window goes back, and the mood is tolerant.
+//	tolerant  Only a run of refusals that is too long for chance takes places. After some
+//	          rounds the mood is strict again, to see whether the strays are still there.
+//
+// It starts tolerant, until the first long run. Runs are counted in the order in which the tries started.
 type throttle struct {
 	window float64 // whole places or, under one, the share of the time that one try runs; 0: no bound
-	level  float64 // the window that the downstream has been seen to fill
-	peak   float64 // the level before a sharp fall, which may have been a short outage
-	credit float64
-	strays float64 // the share of tries that is refused at any load
-	fade   float64 // rounds
+	spaced bool    // a load that the downstream had taken has been refused, so it may cap the rate
+	marks  [8 * longestRun]mark
 
-	// These tell how the window has left its level.
-	refusals, leftOut float64
-	first, last       uint64 // the numbers of those tries
-	runFrom           uint64 // the number of the first of the next
-	run               int    // refusals since a try was taken
-	costly            bool   // the last cut was for a refusal that came late, asked for a pause, or lost its item
+	run     int     // so many refusals in a row take a place; 1: strict
+	proofs  int     // of strays, since being strict was last free
+	trust   float64 // the rounds until the next test
+	lenient bool    // the strays were costly ones, so their cost is no sign of a cap
 
-	spaced         bool // a load that the downstream has taken has been refused
-	lenient, blunt bool // strays have proved to be costly too, or to be as many as under a cap
+	trial       trial
+	level, rate float64 // the window, and the tries accepted in a second, as of the trials in which slowing down was free
 
-	uncut, taken float64       // successes since the last cut, and since the last outage
+	uncut, steps float64       // successes since the last cut, and the steps up that they have earned
 	hold, cut    time.Duration // the window does not climb before the one, and last fell at the other
 
-	paced              int // successes since pacedAt
-	pacedAt, pacedTook time.Duration
+	before, drained float64       // the window as the last run began, and the successes during that run
+	taken           float64       // successes since the last outage
+	down            time.Duration // when that began
+	pressed         bool          // items waited during the last success
 }
 
-func newThrottle(inFlight int, taken float64) *throttle {
-	h := &throttle{strays: firstStrays, fade: firstFade, taken: taken, uncut: 1}
-	h.credit = h.fullCredit(inFlight)
-	return h
+// A trial lasts from one refusal to another. A quota is used up at both, so the rate between them is its true rate.
+type trial struct {
+	from             Ticket
+	refused, unclear float64
+}
+
+// A mark is what is known of a recent try.
+type mark uint8
+
+const (
+	accepted mark = iota // or still under way
+	refused
+	unclear // its refusal says more of the item or of an outage than of the load
+)
+
+func newThrottle(taken float64) *throttle {
+	return &throttle{run: longRun, trust: firstTrust, taken: taken, uncut: 1}
 }
 
 func (h *throttle) bound() int {
@@ -88,172 +113,164 @@ func (h *throttle) gap(usual time.Duration) time.Duration {
 	case h == nil || h.window == 0:
 	case h.window != math.Floor(h.window):
 		return min(time.Duration(float64(usual)/h.window), longestGap)
-	case h.spaced: // A cap on the rate may allow no burst.
-		return time.Duration(freeShare * float64(usual) / h.window)
+	case h.spaced:
+		return time.Duration(spacing * float64(usual) / h.window)
 	}
 	return 0
 }
 
-func (h *throttle) tolerated() float64 { return min(rareShare+headroom*h.strays, mostTolerated) }
+func (h *throttle) mark(number uint64) *mark { return &h.marks[number%uint64(len(h.marks))] }
 
-// fullCredit covers the strays of one round.
-func (h *throttle) fullCredit(inFlight int) float64 {
-	full := headroom * h.strays * float64(4*fewStrays+inFlight)
-	if h.window == 0 {
-		full += fewStrays
+// runAround is the length of the run of refusals that the try with this number is part of.
+func (h *throttle) runAround(number uint64) int {
+	run := 1
+	for _, step := range [...]int{-1, 1} {
+		for i := 1; i <= longestRun && *h.mark(number + uint64(i*step)) != accepted; i++ {
+			if *h.mark(number + uint64(i*step)) == refused {
+				run++
+			}
+		}
 	}
-	return full
+	return run
 }
 
-func (h *throttle) start(now time.Duration, inFlight int, usual time.Duration) {
-	if h.window > float64(2*inFlight+Wave) && h.uncut > h.window || now > max(h.hold, h.cut)+longestHold+lastFade*usual {
-		h.window = 0 // It is far from the cap that it found, or that was long ago.
+func (h *throttle) start(now time.Duration, t Ticket, usual time.Duration) {
+	*h.mark(t.number) = accepted
+	far := h.window > float64(2*t.load+Wave) && h.uncut > h.window
+	if far || h.window > 0 && now > max(h.hold, h.cut)+longestHold+lastTrust*usual {
+		*h = *newThrottle(h.taken) // The cap that it found is far off, or was found long ago.
 	}
-	h.credit = min(h.credit+h.tolerated(), h.fullCredit(inFlight)+2)
 }
 
 func (h *throttle) refuse(now time.Duration, t Ticket, res Result, usual time.Duration) {
-	if res.First {
-		h.run, h.runFrom, h.peak = 0, t.number, (h.peak+h.level)/2
-	}
-	climbed := res.Probing && h.window > math.Ceil(h.level)
-	if res.OfItem && res.Pause == 0 && !climbed || res.Probing && res.InFlight == 1 {
-		h.credit, h.leftOut, h.runFrom = h.credit-h.tolerated(), h.leftOut+1, h.runFrom+1 // It says more of the item or of an outage than of the load.
-		return
-	}
-	costly := res.Lost || res.Pause > 0 || usual > 0 && now-t.Start > 2*usual
-	h.run++
-	unbroken := res.Probing && t.number <= h.runFrom+uint64(h.run+h.run/4)
-	sharp := float64(h.run) >= sharpRun*(1+2*h.strays) && (unbroken || costly) && !h.blunt
-	if sharp {
-		h.strays, h.credit = h.strays*freeShare, 0
-	}
-	if h.refusals == 0 {
-		h.first, h.leftOut = t.number, 0
-	}
-	h.first, h.last, h.refusals = min(h.first, t.number), max(h.last, t.number), h.refusals+1
-	if h.credit >= 1 && (!costly || h.lenient) {
-		h.credit--
-		if h.window == 0 || h.window >= h.level {
-			h.refusals = 0
-		}
-		return
-	}
 	load := float64(t.met(res))
+	if *h.mark(t.number - 1) == accepted && *h.mark(t.number + 1) == accepted {
+		h.before, h.drained = cmp.Or(h.window, load), 0
+	}
+	if res.OfItem && res.Pause == 0 || res.Probing && res.InFlight == 1 {
+		*h.mark(t.number), h.trial.unclear = unclear, h.trial.unclear+1
+		return
+	}
+	*h.mark(t.number), h.trial.refused = refused, h.trial.refused+1
 	if h.window == 0 && res.Pause > 0 && (h.cut == 0 || now > h.cut+res.Pause+longestHold) {
 		h.cut = now + 1 // One alone may have had nothing to do with the load.
 		return
 	}
-	if h.window == 0 {
-		h.peak, load = min(load, h.taken), max(load-float64(h.run-1), float64(res.InFlight))
-		h.window, h.level = load, load
+	costly := res.Lost || res.Pause > 0 || usual > 0 && now-t.Start > 2*usual
+	h.endTrial(t, res, usual, costly)
+	run := h.runAround(t.number)
+	long := run >= max(h.run, longRun)
+	switch {
+	case h.run == 1:
+	case long && h.proofs == 0 || costly && !h.lenient:
+		h.run, h.rate, h.trial = 1, 0, trial{from: t}
+	case h.trust <= 0 && h.rate > 0:
+		h.run = 1
+	case run < h.run:
+		return
 	}
-	h.spaced = h.spaced || h.uncut > 0 && h.cut > 0 && load <= h.level && !costly
-	switch whole := min(math.Ceil(h.window), load); {
-	case whole > 1 && (sharp || costly || whole*(1-paceStep) >= 1):
-		h.window = whole - 1
+	h.window = cmp.Or(h.window, load)
+	if !long && !costly && h.window <= floorShare*h.level {
+		return
+	}
+	h.spaced = h.spaced || h.run == 1 && !costly && h.uncut > 0 && h.cut > 0 && load < math.Round(h.level)
+	h.lower(now, res, load, usual, costly)
+	if long && h.window >= 1 || (long || costly) && h.rate == 0 {
+		h.level = h.window
+	}
+}
+
+// lower takes a place, or a part of one, and sets what the next step up will take.
+func (h *throttle) lower(now time.Duration, res Result, load float64, usual time.Duration, costly bool) {
+	switch places := min(math.Ceil(h.window), load); {
+	case places > 1 && (h.uncut == 0 || costly || places*(1-paceStep) >= 1):
+		h.window = places - 1
 	case h.window > 1 || h.uncut > 0 && res.Pressed && h.gap(usual) < longestGap:
 		h.window = max(h.window*paceStep, math.Ceil(h.window)-1)
+	}
+	h.cut, h.uncut, h.steps = now, 0, -float64(h.run-1)/4 // That step will cost a whole run.
+	if res.Lost && !h.lenient {
+		h.steps = -fewStrays // It will lose another item.
 	}
 	if res.Pause > 0 && !h.lenient {
 		h.hold = now + res.Pause + pauseWorth*min(res.Pause, longestHold/pauseWorth)
 	}
-	if res.Lost && !h.lenient {
-		h.credit = -fewStrays // The next step, which will lose another, must be earned.
+}
+
+// endTrial decides whether slowing down has been free, if the trial has lasted long enough by the refusal of t.
+func (h *throttle) endTrial(t Ticket, res Result, usual time.Duration, costly bool) {
+	from, refusals := h.trial.from, h.trial.refused
+	taken, took := float64(t.number)-float64(from.number)-refusals-h.trial.unclear, t.Start-from.Start
+	if from.number > 0 && (taken < trialTries || usual == 0 || took < usual) {
+		return
 	}
-	if sharp {
-		h.level, h.refusals = min(h.level, h.window), 0
-	}
-	if costly {
-		h.peak = h.level
-	}
-	h.cut, h.uncut, h.costly = now, 0, costly
-	if h.fade == firstFade || h.window >= h.level*paceStep && h.window+1 > h.level { // So far, slowing down has been free.
-		h.strays *= 1 - (1-freeShare)*math.Sqrt(firstFade/h.fade)
-		h.credit = min(h.credit, h.fullCredit(res.InFlight))
+	h.trial = trial{from: t}
+	rate, share, window := taken/took.Seconds(), refusals/(refusals+taken), cmp.Or(h.window, float64(t.met(res)))
+	switch {
+	case from.number == 0:
+	case h.rate == 0 || !res.Pressed || h.window == 0:
+		h.level, h.rate = window, rate
+	case window >= h.level:
+		h.level, h.rate = h.level+trialWeight*(window-h.level), h.rate+trialWeight*(rate-h.rate)
+		if h.run == 1 {
+			h.proofs = 0
+		}
+	case rate >= freeShare*h.rate || share > capShare && window >= 1:
+		h.level, h.rate = window, h.rate+trialWeight*max(0, rate-h.rate)
+	case rate < dearShare*h.rate && window < dearShare*h.level:
+		h.run = int(min(max(2, math.Ceil(math.Log(chanceShare)/math.Log(share))), longestRun))
+		h.proofs++
+		h.trust = min(math.Ldexp(firstTrust, h.proofs), lastTrust)
+		h.window, h.hold, h.lenient, h.spaced = whole(h.level), 0, costly, false
 	}
 }
 
 func (h *throttle) succeed(now time.Duration, res Result) {
 	n := float64(res.Tries)
-	rounds := n / float64(pacedTrial+res.InFlight) // A few tries show too little, even if they are a whole round.
-	h.strays *= max(0, 1-rounds/h.fade)
-	h.taken, h.blunt = h.taken+n, h.blunt && h.strays > firstStrays/2
-	if h.window == 0 || res.Probing {
+	h.taken, h.pressed = h.taken+n, res.Pressed
+	h.trust -= n / float64(trialTries+res.InFlight)
+	switch {
+	case h.window == 0:
 		return
+	case res.Refusing:
+		h.drained += n
+	case h.drained >= longRun: // An outage was over before all tries had ended.
+		h.window, h.drained = max(h.window, whole(h.before*paceStep)), 0
 	}
-	h.uncut += n
-	h.checkPace(now, res)
-	if !res.Refusing {
-		h.checkLevel(now, res, rounds)
+	if res.Probing {
+		return
 	}
 	if now < h.hold {
 		h.uncut = 1
 		return
 	}
-	h.credit += n * rareShare * min(h.uncut/quickening, lastFade)
-	if max(h.window, h.level+1)+1 <= h.peak && !res.Refusing {
-		h.window++
-	}
-	for ; h.credit >= h.fullCredit(res.InFlight)+1; h.credit-- {
+	h.uncut += n
+	quick := 1 + h.uncut/min(quickRounds*(1+h.window), quickTries)
+	for h.steps += n * min(1, quick*(rareShare+roundShare/max(1, h.window))); h.steps >= 1; h.steps-- {
 		h.window = min(h.window/paceStep, math.Floor(h.window)+1)
 	}
 }
 
-// checkLevel decides why the window has left its level, once it is far below.
-func (h *throttle) checkLevel(now time.Duration, res Result, rounds float64) {
-	share := h.refusals / (max(h.refusals, float64(h.last-h.first+1)-h.leftOut) + fewStrays)
-	switch {
-	case h.window >= h.level:
-		h.level += (h.window - h.level) * min(1, rounds/firstFade)
-	case h.costly && h.hold > h.cut && now >= h.hold: // No other pause has come.
-		h.level, h.peak = h.window, h.window
-	case h.window >= freeShare*h.level:
-		return
-	case !h.blunt && share > sharpShare:
-		h.level, h.strays = h.window, h.strays/2
-	case h.costly && 2*h.window >= h.level: // It is worth more to be rid of those.
-		return
-	default:
-		h.window, h.level = whole(h.level), max(h.window, freeShare*h.level)
-		h.tolerate(share*h.refusals/(h.refusals+2), res)
-	}
-	h.refusals, h.peak = 0, max(h.peak, h.level)
-}
-
-// checkPace notices strays that are too many to be told from a cap. Under a cap, a slower pace makes successes no rarer.
-func (h *throttle) checkPace(now time.Duration, res Result) {
-	h.paced++
-	switch took := now - h.pacedAt; {
-	case h.window >= 1 || !res.Pressed:
-		h.pacedTook = 0
-	case h.paced < pacedTrial:
-		return
-	case h.pacedTook == 0:
-		h.pacedTook = took
-	case took > 2*h.pacedTook:
-		h.window, h.level, h.blunt = 1, 1, true
-		h.tolerate(sharpShare, res)
-	}
-	h.paced, h.pacedAt = 0, now
-}
-
-func (h *throttle) tolerate(share float64, res Result) {
-	h.strays, h.fade, h.lenient, h.hold = max(share, h.strays), min(2*h.fade, lastFade), h.costly, 0
-	h.credit = h.fullCredit(res.InFlight)
-}
-
 // outage takes back the cuts that led up to a time in which the downstream takes nothing, but for one.
 func (h *throttle) outage(now, usual time.Duration) {
-	if h.taken == 0 || h.blunt || h.window == 0 && h.taken > fewStrays {
-		h.taken = 0
+	if h.taken == 0 {
 		return
 	}
-	h.level, h.cut = min(cmp.Or(h.peak, h.taken), h.taken), now
-	if h.gap(usual) < longestGap {
-		h.level *= paceStep
+	taken, since := h.taken, min(now-h.down, longestGap)
+	h.taken, h.down = 0, now
+	if byChance := h.proofs > 0 && h.run > 1 && (h.window >= 1 || h.run > longRun); byChance || !h.pressed {
+		if h.window > 0 {
+			h.window = max(h.window, h.before)
+		}
+		return
 	}
-	h.window, h.peak, h.refusals, h.taken = whole(h.level), h.level, 0, 0
+	h.window, h.cut = min(h.before, taken), now
+	if taken == 1 && h.before <= 1 { // It takes one try in so long, so twice that pace is plenty.
+		h.window = min(h.window, 2*usual.Seconds()/since.Seconds())
+	}
+	if h.gap(usual) < longestGap {
+		h.window = whole(h.window * paceStep)
+	}
 }
 
 // whole rounds a window of one or more to whole places.
@@ -273,3 +290,6 @@ func (h *throttle) reason(usual time.Duration) string {
 	}
 	return "the downstream takes about " + takes + ", and refuses more"
 }
+
+// Untimed is t without what its time would have told.
+func (t Ticket) Untimed() Ticket { return Ticket{Start: t.Start, number: t.number} }

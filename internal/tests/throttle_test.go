@@ -1,0 +1,92 @@
+package tests
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stride-go/stride"
+)
+
+// medianOf runs a job in virtual time, and returns the median of what it measures. Pauses are jittered, so runs differ.
+func medianOf(t *testing.T, runs int, job func(t *testing.T, r *rand.Rand) float64) float64 {
+	t.Helper()
+	results := make([]float64, runs)
+	for seed := range results {
+		synctest.Test(t, func(t *testing.T) { results[seed] = job(t, rand.New(rand.NewPCG(uint64(seed), 0))) })
+	}
+	slices.Sort(results)
+	return results[runs/2]
+}
+
+func (s *service) refusedShare() float64 { return 1 - float64(s.done)/float64(s.tries) }
+
+// perSecond is a service that takes so many tries a second, and a burst of them after a rest.
+func perSecond(rate, burst float64, takes time.Duration) *service {
+	used, at := 0.0, time.Duration(0)
+	return &service{takes: takes, admits: func(_ int, now time.Duration) bool {
+		used, at = max(0, used-rate*(now-at).Seconds()), now
+		if used+1 > burst {
+			return false
+		}
+		used++
+		return true
+	}}
+}
+
+func TestLimitersThatShareACapDoNotOutbidEachOther(t *testing.T) {
+	share := medianOf(t, 3, func(t *testing.T, _ *rand.Rand) float64 {
+		s := slots(16, 300*ms, one)
+		var fleet sync.WaitGroup
+		for range 3 {
+			fleet.Go(func() {
+				if err := stride.Each(t.Context(), upTo(4000), func(ctx context.Context, i int) error {
+					time.Sleep(rand.N(5 * ms)) // On the way there, another may take the slot.
+					return s.try(ctx, i)
+				}); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		fleet.Wait()
+		return s.refusedShare()
+	})
+	wantBetween(t, "share refused", share, 0, 0.3)
+}
+
+func TestRetriesDoNotStayInStepWithABrokenBackend(t *testing.T) {
+	most := medianOf(t, 3, func(t *testing.T, _ *rand.Rand) float64 {
+		broken, tries := false, make([]int, 1000)
+		s := &service{takes: time.Second, admits: func(i int, _ time.Duration) bool {
+			tries[i]++
+			broken = !broken
+			return !broken
+		}}
+		wantErr(t, stride.Each(t.Context(), upTo(len(tries)), s.try, stride.Workers(4)), nil)
+		return float64(slices.Max(tries))
+	})
+	wantBetween(t, "the most tries of an item, of which chance would give 11", most, 2, 10)
+}
+
+func TestUnderACapOnTheRateFewTriesAreRefused(t *testing.T) {
+	share := medianOf(t, 3, func(t *testing.T, _ *rand.Rand) float64 {
+		s := perSecond(10, 300, 5*time.Second)
+		wantErr(t, stride.Each(t.Context(), upTo(4000), s.try), nil)
+		wantBetween(t, "time, of which the cap takes 370 s", s.lastSuccess, 0, 420*time.Second)
+		return s.refusedShare()
+	})
+	wantBetween(t, "share refused", share, 0, 0.2)
+}
+
+func TestQuickTasksFindASlowRateInFewTries(t *testing.T) {
+	refusals := medianOf(t, 5, func(t *testing.T, _ *rand.Rand) float64 {
+		s := perSecond(1, 1, ms)
+		wantErr(t, stride.Each(t.Context(), upTo(90), s.try), nil)
+		return float64(s.tries - s.done)
+	})
+	wantBetween(t, "refusals", refusals, 0, 300)
+}
