@@ -65,7 +65,7 @@ func Tight() bool {
 // No metric says so. But the runtime books the pause that begins a collection at once, and the total time only at
 // its end, so meanwhile the classes add up to more than the total. Nothing promises that, and a test notices if it
 // changes. Either constant answer only delays sizing: were it always true, tries that wait would still be found
-// by the processors' idle time, and were it always false, too many that compute would be trimmed off again.
+// by the processors' idle time, and were it always false, too many that compute would soon be trimmed off.
 func Collecting() bool {
 	mu.Lock()
 	defer mu.Unlock()

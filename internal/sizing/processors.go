@@ -113,6 +113,8 @@ func (p *processors) see(now time.Duration, s Sight, inFlight, limit int, usual 
 	last, use := *w, float64(s.CPU-w.cpu)/float64(now-w.began)/float64(s.Procs)
 	*w = watch{}
 	switch {
+	case p.waiting && use < idleUse:
+		return 0 // The goroutines in line are held up by other processes, and fewer tries would not shorten it.
 	case p.waiting && (use < fullUse || p.calm < proof):
 		p.trim(inFlight, last)
 		return 0
@@ -141,7 +143,7 @@ func (p *processors) trim(load int, w watch) {
 	// together also stand in line, but they have all ended by the next sight.
 	spare := busy - p.others - 2*p.count
 	if 3*spare >= load && spare > 2*w.ended/(w.sights-1) {
-		p.trimmed = max(load-spare, load/3)
+		p.trimmed = max(load-spare, load/3, 2*p.count)
 		p.before, p.cut = busy, load-p.trimmed
 	}
 }
