@@ -7,30 +7,40 @@ import (
 	"runtime/debug"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"github.com/stride-go/stride/internal/expect"
 	"github.com/stride-go/stride/internal/gate"
 )
 
 // A desk is the Holder of many requests. It counts how often the gate looks at one.
 type desk struct {
 	context.Context
-	held  []*gate.Place
-	looks int
+	held  chan *gate.Place
+	looks atomic.Int64
 }
 
-func (d *desk) Deadline() (time.Time, bool) { d.looks++; return time.Time{}, false }
+func newDesk() *desk { return &desk{held: make(chan *gate.Place, 8)} }
+
+// crowd is n, or far fewer under the race detector, which is slow.
+func crowd(n int) int {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return n / 20
+	}
+	return n
+}
+
+func (d *desk) Deadline() (time.Time, bool) { d.looks.Add(1); return time.Time{}, false }
 
 type ticket struct {
 	gate.Place
 	desk *desk
 }
 
-func (t *ticket) Granted()     { t.desk.held = append(t.desk.held, &t.Place) }
-func (t *ticket) Backlog() int { t.desk.looks++; return 1 }
+func (t *ticket) Granted()     { t.desk.held <- &t.Place }
+func (t *ticket) Backlog() int { t.desk.looks.Add(1); return 1 }
 
 func (d *desk) ask(g *gate.Gate, class gate.Class) *gate.Place {
 	t := &ticket{desk: d}
@@ -41,10 +51,10 @@ func (d *desk) ask(g *gate.Gate, class gate.Class) *gate.Place {
 }
 
 // serve ends the try that was granted first.
-func (d *desk) serve() {
-	p := d.held[0]
-	d.held = d.held[1:]
+func (d *desk) serve() gate.Class {
+	p := <-d.held
 	p.Release(success)
+	return p.User.Class
 }
 
 func memory() (m runtime.MemStats) {
@@ -55,12 +65,8 @@ func memory() (m runtime.MemStats) {
 
 func TestAMillionTenantsOverTimeLeaveNoMemory(t *testing.T) {
 	const present = 16
-	tenants := 1_000_000
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		tenants /= 20
-	}
-	g, d, before := fixed(4), new(desk), memory()
-	for i := range tenants {
+	g, d, before := fixed(4), newDesk(), memory()
+	for i := range crowd(1_000_000) {
 		p := d.ask(g, gate.Class{Tenant: strconv.Itoa(i)})
 		if i >= present && (i%3 > 0 || !p.Withdraw()) {
 			d.serve()
@@ -78,8 +84,8 @@ func TestAMillionTenantsOverTimeLeaveNoMemory(t *testing.T) {
 // They arrive during a pause, in which the gate has most reason to look through its line.
 func TestManyWaitersWithMixedPrioritiesCostInProportion(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		const waiters = 100_000
-		g, d, random := new(gate.Gate), new(desk), rand.New(rand.NewPCG(1, 0))
+		waiters := crowd(100_000)
+		g, d, random := new(gate.Gate), newDesk(), rand.New(rand.NewPCG(1, 0))
 		g.SetBounds(1, 8)
 		enterAs(t.Context(), g, patient()).refused(time.Minute)
 		before := memory()
@@ -89,21 +95,15 @@ func TestManyWaitersWithMixedPrioritiesCostInProportion(t *testing.T) {
 				time.Sleep(time.Millisecond)
 			}
 		}
-		time.Sleep(time.Minute)
-		served := 0
-		for last := 1 << 20; len(d.held) > 0; served++ {
-			priority := d.held[0].User.Class.Priority
+		last := 1 << 20
+		for range waiters {
+			priority := d.serve().Priority
 			if priority > last {
 				t.Fatalf("priority %d follows %d", priority, last)
 			}
 			last = priority
-			d.serve()
-			for len(d.held) == 0 && served+1 < waiters { // The refusal has made it space its starts.
-				time.Sleep(time.Millisecond)
-			}
 		}
-		expect.Equal(t, "served", served, waiters)
-		if looks, bytes := d.looks/waiters, (memory().TotalAlloc-before.TotalAlloc)/waiters; looks > 10 || bytes > 2000 {
+		if looks, bytes := int(d.looks.Load())/waiters, int(memory().TotalAlloc-before.TotalAlloc)/waiters; looks > 10 || bytes > 2000 {
 			t.Errorf("each waiter cost %d looks and %d bytes", looks, bytes)
 		}
 	})

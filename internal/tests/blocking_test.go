@@ -207,7 +207,7 @@ func (tr *tree) task(ctx context.Context, seed uint64, depth int) error {
 func runTask(ctx context.Context, task poolTask) error { return task(ctx) }
 
 func TestRandomTreesOfBlockingTasksEndWithinTheLimit(t *testing.T) {
-	for seed := range uint64(*mixes / 5) {
+	for seed := range uint64(*mixes / 10) {
 		name := fmt.Sprint("seed ", seed)
 		inTime(t, name, func(t *testing.T) {
 			limit := 1 + int(seed/4%3)

@@ -318,7 +318,7 @@ func TestTheFailuresOfOthersKeepNoRefusedItemWaitingForEver(t *testing.T) {
 		}, stride.WithLimiter(l)), errBusy)
 		wantBetween(t, "time", time.Since(began), time.Second, 3*time.Minute)
 		stop()
-		<-others
+		wantErr(t, <-others, nil)
 	})
 }
 
