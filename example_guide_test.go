@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -120,7 +121,8 @@ func Example_retry() {
 	ctx := context.Background()
 
 	temporary := func(err error) bool {
-		return errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.DeadlineExceeded)
+		cutOff := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET)
+		return cutOff || errors.Is(err, context.DeadlineExceeded)
 	}
 	urls := []string{site.URL + "/one", site.URL + "/flaky"} // The first answer to /flaky is cut short.
 	pages, err := stride.Map(ctx, urls, fetch, stride.Timeout(10*time.Second), stride.RetryIf(temporary))

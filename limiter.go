@@ -84,7 +84,7 @@ func (l *Limiter) Do(ctx context.Context, fn func(context.Context) error) error 
 // calling fn. Use it to shed work that is not worth a queue.
 //
 // A self-sizing limit grows for TryDo, until it is at its maximum or has seen that more
-// at once does not help. So a new Limiter turns nothing away.
+// at once does not help. So a new Limiter with no Max turns nothing away at first.
 func (l *Limiter) TryDo(ctx context.Context, fn func(context.Context) error) error {
 	need("TryDo", "fn", fn != nil)
 	e, ran := call.TryRun(ctx, noOptions, l.gate(), fn)

@@ -66,8 +66,8 @@ type Handler struct {
 	MaxWait time.Duration
 
 	// Tenant, if it is not nil, says whose request r is. Within one priority, the tenant with the
-	// fewest requests running goes first, so a flood from one costs the others nothing. Take the
-	// name from something that clients cannot choose freely. It may be called from many goroutines.
+	// fewest requests running goes first, so the others get past a flood from one. They are still refused
+	// if no place frees within MaxWait. Take the name from something that clients cannot choose freely. It may be called from many goroutines.
 	Tenant func(r *http.Request) string
 
 	own   stride.Limiter

@@ -56,7 +56,7 @@ A job finds its number in STRIDE_SEQ, and in STRIDE_SLOT the lowest number from
 	flags.BoolVarP(&f.Null, "null", "0", false, "items end at NUL, as from find -print0")
 	flags.BoolVar(&f.CSV, "csv", false, "items are rows, with columns {1}, {2} ...")
 	flags.Var(value[rune]{&f.Separator, "", parseSeparator}, "separator", "--csv with `C` between the columns")
-	flags.BoolVar(&f.Header, "header", false, "line 1 has each {name}, or tops each share")
+	flags.BoolVar(&f.Header, "header", false, "line 1 has each {name}, or tops each block")
 	flags.BoolVar(&f.pipe, "pipe", false, "share the input among the jobs' inputs")
 	flags.Var(value[int]{&f.Block, "", parseSize}, "block", "`SIZE` of each job's share (default 1M)")
 

@@ -23,7 +23,7 @@ func (p *plan) checkStdout() error {
 	if p.Force || err != nil || !info.Mode().IsRegular() || info.Size() >= p.done.Printed || output.Appends(os.Stdout) {
 		return nil
 	}
-	return errors.New(p.lacks("the file of output") + " To keep output across runs, use -o FILE or >> FILE, since > empties a file")
+	return errors.New(p.lacks("the output file") + " To keep output across runs, use -o FILE or >> FILE, since > empties a file")
 }
 
 func (p *plan) lacks(file string) string {
