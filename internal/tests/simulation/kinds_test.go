@@ -37,6 +37,8 @@ var exceptions = map[string]target{
 	"shifts":                          {0.88, 0.5, 1.5},
 	// The limit cannot rise while every try fails.
 	"a run of bad items": {0.8, 0.5, 1.5},
+	// Where latency rises from the start, stride gives up the last ninth of the speed to run far fewer at once.
+	"contended": {0.8, 0.65, 1.5},
 	// The tries that get a processor hide those that starve.
 	"unfair scheduler": {0.7, 0.4, 1.5},
 	// Too many run at once: quick items come first, or uneven sizes or other users hide the queue.
