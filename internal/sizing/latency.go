@@ -48,6 +48,7 @@ type learner struct {
 	anchor  float64 // the last limit that was given its full time; a move is measured from it
 	stalls  int     // places added since then because nothing finished; they are no ground for a longer step
 	falling bool    // the last move was down although items waited, and must get its time
+	fell    bool    // any move has been such a one
 	low     bool    // it is the lower quantile's turn
 
 	woke, moved, weighed time.Duration // moved includes a decision to stay
@@ -180,6 +181,7 @@ func (l *latency) decide(now time.Duration, limit, ceiling, top int, pressed boo
 		l.low = !l.low
 	}
 	l.falling = next < l.limit && pressed
+	l.fell = l.fell || l.falling
 	l.limit, l.moved, l.fresh, l.served = next, now, 0, false
 }
 
@@ -193,7 +195,11 @@ func (l *latency) reach(ceiling, top int) float64 {
 
 // step is as near to target as one move goes.
 func (l *latency) step(target float64, ceiling, top int) int {
-	highest := min(max(upStep*l.anchor, min(l.lower, farStep*l.anchor)), l.reach(ceiling, top))
+	highest := upStep * l.anchor
+	if !l.fell { // Tries that started under a higher limit slow down the next, so a fall may seem not to have helped.
+		highest = max(highest, min(l.lower, farStep*l.anchor))
+	}
+	highest = min(highest, l.reach(ceiling, top))
 	highest = max(highest, float64(min(l.limit, top)))
 	return max(1, int(math.Round(min(max(target, downStep*l.anchor), highest))))
 }
