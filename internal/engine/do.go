@@ -122,6 +122,7 @@ func (c *Config) TryDo(ctx context.Context, g *gate.Gate, task Lone) (retry.Endi
 	}
 	t := new(tries)
 	w := &t.first
+	w.Hasty = true
 	if w.Enter(ctx, g, &t.user) != nil && !w.Insist() {
 		w.Abandon()
 		return retry.Ending{}, false

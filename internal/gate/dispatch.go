@@ -111,7 +111,7 @@ func (g *Gate) enqueue(now time.Duration, p *Place) {
 	switch {
 	case !p.waiting:
 	case g.full():
-		g.crowded, g.delay.all = now+1, false
+		g.crowded = now + 1
 		if g.rule.Scope == sizing.Downstream {
 			g.rule.Blocked(now) // Whether tasks compute is for the gate over all keys to see.
 		}
@@ -135,7 +135,11 @@ func (g *Gate) dequeue(p *Place, granted bool) {
 func (g *Gate) grant(now time.Duration, p, lender *Place) {
 	g.dequeue(p, p.resumes == nil)
 	if p.resumes != nil {
-		g.undo(now, p.resumes)
+		if lender != nil {
+			g.resumeIn(now, p.resumes, lender)
+		} else {
+			g.undo(now, p.resumes)
+		}
 		p.Holder.Granted()
 		return
 	}

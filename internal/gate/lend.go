@@ -65,7 +65,7 @@ func (g *Gate) lend(now time.Duration, lender *Place) {
 	}
 	g.unstart(now, lender) // Its try now waits for the nested work, and not for the downstream.
 	if v := g.visitorFor(now, lender); v != nil {
-		g.setVisitor(v, true)
+		g.setVisitor(v, v.resumes == nil)
 		g.grant(now, v, lender)
 	} else if g.mayBorrow(now, asker, lender) && g.admits(now, asker) {
 		lender.lentAt = cmp.Or(lender.lentAt, now+1)
@@ -89,11 +89,11 @@ func (g *Gate) mayBorrow(now time.Duration, asker, lender *Place) bool {
 // work can keep every place for as long as it lasts, and others would starve.
 func (g *Gate) visitorFor(now time.Duration, lender *Place) *Place {
 	asker := lender.askers.first
-	if asker == nil || !lender.served && lender.borrower == nil || now-lender.lentAt < longLoan || asker.from.pinned || len(g.visitors) >= max(1, g.rule.Limit()/2) {
+	if asker == nil || !lender.served && lender.borrower == nil || now-lender.lentAt < longLoan || asker.from.pinned || asker.Hasty || len(g.visitors) >= max(1, g.rule.Limit()/2) {
 		return nil
 	}
 	eligible := func(p *Place) bool {
-		return p.asking == nil && p.resumes == nil && p.User.places == 0 && now-p.since >= visitAfter
+		return p.asking == nil && p.User.places == 0 && now-p.since >= visitAfter && (p.resumes == nil || p.resumes.mayVisit(lender))
 	}
 	p := g.line.first() // It may have a higher priority than those that have waited longer.
 	if !eligible(p) {

@@ -33,6 +33,7 @@ type Place struct {
 
 	Reserves bool // it makes no try, and only keeps the place for its User's next request
 	Ahead    bool // it goes before the other requests of its class
+	Hasty    bool // it is taken back unless it is granted at once, so no visitor may go ahead of it
 	Single   bool // it is for one particular try, which no other place of User can run
 	waiting  bool
 	timed    bool // the rule has yet to hear how the try ended

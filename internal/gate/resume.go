@@ -81,6 +81,38 @@ func (g *Gate) undo(now time.Duration, s *suspension) {
 	}
 }
 
+// head returns the first of the chain that s's try is the last of.
+func (s *suspension) head() *Place {
+	p := s.try.place
+	for p.lender != nil {
+		p = p.lender
+	}
+	return p
+}
+
+// mayVisit reports whether s may end in lender's place. No other try must need a place
+// when the visit is over, and the visitor must not be waiting for lender as for nested work.
+func (s *suspension) mayVisit(lender *Place) bool {
+	if p := s.try.place; p.suspension != s || !p.placeless || s.head().from.nearest().place != nil {
+		return false
+	}
+	for l := lender.from.nearest(); l.place != nil; l = l.place.from.nearest() {
+		if l.place.suspension != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// resumeIn undoes s, and makes its chain a visitor of lender.
+func (g *Gate) resumeIn(now time.Duration, s *suspension, lender *Place) {
+	p, head := s.try.place, s.head()
+	p.placeless, head.lender, lender.borrower = false, lender, head
+	g.setVisitor(head, true)
+	g.undo(now, s)
+	g.lend(now, p)
+}
+
 // restore counts p again, if it has no place and is not suspended. p may be nil.
 func (g *Gate) restore(now time.Duration, p *Place) {
 	if p != nil && p.placeless && p.suspension == nil {

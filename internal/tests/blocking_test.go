@@ -258,3 +258,36 @@ func TestBlockingAtEveryLevelCostsInProportionToTheDepth(t *testing.T) {
 	}
 	wantBetween(t, "bytes for each level", memoryAt(2000)/2000, 0, 10_000)
 }
+
+func TestLongNestedWorkStarvesNoTaskThatResumes(t *testing.T) {
+	inTime(t, "", func(t *testing.T) {
+		l, began := stride.NewLimiter(stride.Fixed(1)), time.Now()
+		var tasks census
+		blocking := poolStart(func() error {
+			return l.Do(t.Context(), func(ctx context.Context) error {
+				wantErr(t, blockFor(ctx, time.Second), nil)
+				wantBetween(t, "its return", time.Since(began), time.Second, 2*time.Second)
+				return tasks.watch(sleeping(time.Second))(ctx, 0)
+			})
+		})
+		wantErr(t, l.Do(t.Context(), func(ctx context.Context) error {
+			return stride.Each(ctx, upTo(100), tasks.watch(sleeping(time.Second)), stride.WithLimiter(l))
+		}), nil)
+		wantErr(t, <-blocking, nil)
+		wantEqual(t, "at once", tasks.peak, 1)
+		wantLoad(t, l, 1, 0, 0)
+	})
+}
+
+func TestANestedTryDoLosesItsParentsPlaceToNobody(t *testing.T) {
+	inTime(t, "", func(t *testing.T) {
+		l := stride.NewLimiter(stride.Fixed(1))
+		var other <-chan error
+		wantErr(t, l.Do(t.Context(), func(ctx context.Context) error {
+			other = poolStart(func() error { return doItem(t.Context(), l, sleeping(time.Second)) })
+			wantErr(t, l.TryDo(ctx, func(ctx context.Context) error { return nap(ctx, time.Second) }), nil)
+			return l.TryDo(ctx, poolNothing)
+		}), nil)
+		wantErr(t, <-other, nil)
+	})
+}
