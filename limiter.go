@@ -84,7 +84,8 @@ func (l *Limiter) Do(ctx context.Context, fn func(context.Context) error) error 
 // calling fn. Use it to shed work that is not worth a queue.
 //
 // A self-sizing limit grows for TryDo, until it is at its maximum or has seen that more
-// at once does not help. So a new Limiter with no Max turns nothing away at first.
+// at once does not help. A new Limiter with no Max lets 256 calls in at once, and more
+// only when their latency shows that there is room.
 func (l *Limiter) TryDo(ctx context.Context, fn func(context.Context) error) error {
 	need("TryDo", "fn", fn != nil)
 	e, ran := call.TryRun(ctx, noOptions, l.gate(), fn)

@@ -60,7 +60,8 @@ func TestADefaultTransportThatLeadsBackIsLeftOutUntilItIsReplaced(t *testing.T) 
 		url, via := notFound(t)
 		passes := 0
 		replaceDefault(t, fake(func(req *http.Request) (*http.Response, error) {
-			if passes++; passes > 10 {
+			passes++
+			if passes > 10 {
 				t.Fatalf("%q: the request goes round and round", suffix)
 			}
 			req = req.Clone(req.Context())

@@ -36,7 +36,7 @@ func (x *exchange) cancelled(e retry.Ending) error {
 func (x *exchange) try(ctx context.Context, place *gate.Place) error {
 	t, cancel := x.transport, context.CancelFunc(nil)
 	if t.Timeout > 0 {
-		ctx, cancel = context.WithTimeout(ctx, t.Timeout) //nolint:govet // The body or its absence cancels it.
+		ctx, cancel = context.WithTimeout(ctx, t.Timeout)
 	}
 	req := x.next.WithContext(ctx)
 	resp, err := t.base().RoundTrip(req) //nolint:bodyclose // The caller closes it, or rewind does.

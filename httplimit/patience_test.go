@@ -120,7 +120,8 @@ func TestADeadHostDoesNotHoldUpACrawl(t *testing.T) {
 			var refused, fetched atomic.Int64
 			dead, began := downFor(24*time.Hour, lines, &refused), time.Now()
 			via := &Transport{Base: fake(func(req *http.Request) (*http.Response, error) {
-				if time.Sleep(50 * ms); req.URL.Host == "0.test" {
+				time.Sleep(50 * ms)
+				if req.URL.Host == "0.test" {
 					return dead(req)
 				}
 				fetched.Add(1)
@@ -191,7 +192,8 @@ func TestTimeoutCoversATryAndItsBodyButNoWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		tries, began, l := 0, time.Now(), new(stride.Limiter)
 		via := through(fake(func(req *http.Request) (*http.Response, error) {
-			if tries++; tries == 1 {
+			tries++
+			if tries == 1 {
 				return says(http.StatusTooManyRequests, "Retry-After: 30")(req)
 			}
 			page, sender := io.Pipe()

@@ -69,7 +69,8 @@ func (p protocol) serve(t *testing.T, h http.Handler) *httptest.Server {
 		h.ServeHTTP(w, r)
 	}))
 	s.Config.ErrorLog = log.New(io.Discard, "", 0)
-	if s.EnableHTTP2 = p == 2; s.EnableHTTP2 {
+	s.EnableHTTP2 = p == 2
+	if s.EnableHTTP2 {
 		s.StartTLS()
 	} else {
 		s.Start()

@@ -71,7 +71,7 @@ import (
 type Transport struct {
 	// Base sends the requests. If it is nil, http.DefaultTransport does, even if a mock or a
 	// tracer has replaced it. If http.DefaultTransport is an *http.Transport, a copy of it is
-	// used, which keeps enough idle connections for the default maximum of the limit.
+	// used, which keeps as many idle connections as one call may have workers (see stride.MaxWorkers).
 	//
 	// Set Base if you replace http.DefaultTransport with a wrapper around this Transport.
 	// Otherwise the first requests pass through the wrapper again before the Transport notices

@@ -79,7 +79,8 @@ func TestWhichRequestsAreRepeated(t *testing.T) {
 				}
 				body := req.Body
 				resp := send(t, through(answers(func(w http.ResponseWriter, r *http.Request) {
-					if tries++; body != nil {
+					tries++
+					if body != nil {
 						expect.Equal(t, "the body sent", string(must(io.ReadAll(r.Body))), "data")
 					}
 					http.Error(w, fmt.Sprint("try ", tries), status)

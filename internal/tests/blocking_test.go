@@ -168,7 +168,8 @@ func (tr *tree) task(ctx context.Context, seed uint64, depth int) error {
 			}, stride.WithLimiter(tr.limiter))
 			err = stride.Consume(ctx, both, runTask, stride.WithLimiter(tr.limiter))
 		case "TryDo":
-			if err = tr.limiter.TryDo(ctx, child()); errors.Is(err, stride.ErrFull) {
+			err = tr.limiter.TryDo(ctx, child())
+			if errors.Is(err, stride.ErrFull) {
 				err = nil
 			}
 		case "priority":
