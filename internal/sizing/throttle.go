@@ -22,6 +22,8 @@ const (
 	// Slowing down was free if the rate has kept freeShare, and was not if it is under dearShare. In between, the
 	// trial is repeated. The window stays above floorShare of its level meanwhile: low enough to tell, and no lower.
 	freeShare, dearShare, floorShare = 0.9, 0.8, 0.65
+	// Nor do outages take a pace under paceFloor of its level. It is lower, since a pace may have far to go.
+	paceFloor = 0.25
 	// A trial with more than capShare refused has met a cap, whatever its rate.
 	capShare = 0.6
 	// A trial has this weight in the level. A burst that a quota allows must not pass for its rate.
@@ -30,6 +32,8 @@ const (
 	// Under a cap, each step up costs a refusal. A success earns rareShare of a step, and a round earns roundShare
 	// more, so that a limiter with a small part of a shared cap gains on the others.
 	rareShare, roundShare = 0.03, 0.05
+	// A step that will cost a whole run takes stepsForRun more for each refusal. Not a whole one, since strays cut too.
+	stepsForRun = 0.25
 	// The window climbs once more as fast after each quickRounds rounds or quickTries successes without a cut.
 	quickRounds, quickTries = 8, 48
 	// paceStep is the ratio between two small windows, for which a whole place is too coarse a step.
@@ -46,12 +50,12 @@ const (
 //
 // A refusal takes one place from the window, which leaves just the tries that were accepted, and successes
 // slowly add places. So under a cap, on the tries at once or on their rate, the window comes to rest at what the
-// downstream takes. Strays, which are refused at any load, would make it sink for ever. Hence it has two moods:
+// downstream takes. Strays, which are refused at any load, would make it sink for ever. Hence it has two states:
 //
 //	strict    Every refusal takes a place. If a trial shows that the accepted rate has sunk
-//	          with the window, there are strays: the window goes back, and the mood is tolerant.
+//	          with the window, there are strays: the window goes back, and the throttle is tolerant.
 //	tolerant  Only a run of refusals that is too long for chance takes places. After some
-//	          rounds the mood is strict again, to see whether the strays are still there.
+//	          rounds it is strict again, to see whether the strays are still there.
 //
 // It starts tolerant, until the first long run. Runs are counted in the order in which the tries started.
 type throttle struct {
@@ -73,6 +77,7 @@ type throttle struct {
 	before, drained float64       // the window as the last run began, and the successes during that run
 	taken           float64       // successes since the last outage
 	down            time.Duration // when that began
+	streak          int           // refusals since the last success
 	pressed         bool          // items waited during the last success
 }
 
@@ -144,6 +149,7 @@ func (h *throttle) start(now time.Duration, t Ticket, usual time.Duration) {
 
 func (h *throttle) refuse(now time.Duration, t Ticket, res Result, usual time.Duration) {
 	load := float64(t.met(res))
+	h.streak++
 	if *h.mark(t.number - 1) == accepted && *h.mark(t.number + 1) == accepted {
 		h.before, h.drained = cmp.Or(h.window, load), 0
 	}
@@ -188,7 +194,7 @@ func (h *throttle) lower(now time.Duration, res Result, load float64, usual time
 	case h.window > 1 || h.uncut > 0 && res.Pressed && h.gap(usual) < longestGap:
 		h.window = max(h.window*paceStep, math.Ceil(h.window)-1)
 	}
-	h.cut, h.uncut, h.steps = now, 0, -float64(h.run-1)/4 // That step will cost a whole run.
+	h.cut, h.uncut, h.steps = now, 0, -stepsForRun*float64(h.run-1)
 	if res.Lost && !h.lenient {
 		h.steps = -fewStrays // It will lose another item.
 	}
@@ -222,12 +228,15 @@ func (h *throttle) endTrial(t Ticket, res Result, usual time.Duration, costly bo
 		h.proofs++
 		h.trust = min(math.Ldexp(firstTrust, h.proofs), lastTrust)
 		h.window, h.hold, h.lenient, h.spaced = whole(h.level), 0, costly, false
+		if h.window < 1 { // Strays may have drawn the level down too, and a slow pace makes every trial long.
+			h.window = min(1, math.Ldexp(h.window, h.proofs-1))
+		}
 	}
 }
 
 func (h *throttle) succeed(now time.Duration, res Result) {
 	n := float64(res.Tries)
-	h.taken, h.pressed = h.taken+n, res.Pressed
+	h.taken, h.pressed, h.streak = h.taken+n, res.Pressed, 0
 	h.trust -= n / float64(trialTries+res.InFlight)
 	switch {
 	case h.window == 0:
@@ -248,17 +257,20 @@ func (h *throttle) succeed(now time.Duration, res Result) {
 	quick := 1 + h.uncut/min(quickRounds*(1+h.window), quickTries)
 	for h.steps += n * min(1, quick*(rareShare+roundShare/max(1, h.window))); h.steps >= 1; h.steps-- {
 		h.window = min(h.window/paceStep, math.Floor(h.window)+1)
+		if h.window > 2 && !h.spaced {
+			h.window = math.Ceil(h.window)
+		}
 	}
 }
 
 // outage takes back the cuts that led up to a time in which the downstream takes nothing, but for one.
 func (h *throttle) outage(now, usual time.Duration) {
-	if h.taken == 0 {
+	if h.taken == 0 || h.streak < longRun*h.proofs { // Strays may come so many in a row.
 		return
 	}
 	taken, since := h.taken, min(now-h.down, longestGap)
 	h.taken, h.down = 0, now
-	if byChance := h.proofs > 0 && h.run > 1 && (h.window >= 1 || h.run > longRun); byChance || !h.pressed {
+	if !h.pressed { // Its users ask for little, and a slower pace would only make them wait.
 		if h.window > 0 {
 			h.window = max(h.window, h.before)
 		}
@@ -270,6 +282,9 @@ func (h *throttle) outage(now, usual time.Duration) {
 	}
 	if h.gap(usual) < longestGap {
 		h.window = whole(h.window * paceStep)
+	}
+	if h.rate > 0 {
+		h.window = max(h.window, paceFloor*min(h.level, 1))
 	}
 }
 

@@ -90,3 +90,16 @@ func TestQuickTasksFindASlowRateInFewTries(t *testing.T) {
 	})
 	wantBetween(t, "refusals", refusals, 0, 300)
 }
+
+func TestAnIdleLimiterIsNotSlowedByACallerThatIsAlwaysRefused(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, bad := new(stride.Limiter), closedBetween(0, time.Hour)
+		for range 30 {
+			began := time.Now()
+			wantErr(t, l.Do(t.Context(), func(ctx context.Context) error { return nap(ctx, 10*ms) }), nil)
+			wantBetween(t, "time of a good call", time.Since(began), 0, time.Second)
+			wantMatch(t, l.Do(t.Context(), func(ctx context.Context) error { return bad.try(ctx, 0) }), errBusy)
+			time.Sleep(time.Second)
+		}
+	})
+}
