@@ -35,6 +35,7 @@ type wait[T any] struct {
 	task   Task[T]
 	timer  *time.Timer
 	unbind func() bool
+	first  bool // see retry.Verdict.Alone
 	over   bool
 }
 
@@ -47,9 +48,11 @@ func (r *refused[T]) take(runner *Runner) (Task[T], bool) {
 	}
 	turn := r.turns.Add(1) % 4
 	fresh, most := turn%2 == 1, turn == 2
-	switch {
+	switch tries, first := r.peek(); {
+	case first:
+		fresh, most = false, false
 	case !r.gate.Probing():
-		fresh, most = (int(turn)+r.fewestTries())%2 == 0, false
+		fresh, most = (int(turn)+tries)%2 == 0, false
 	case !r.gate.Served(): // Nothing is lost by hurrying one item through its tries, which may end the call.
 		fresh, most = turn == 0, true
 	}
@@ -62,6 +65,17 @@ func (r *refused[T]) take(runner *Runner) (Task[T], bool) {
 		return t, true
 	}
 	return r.fresh.Take(runner)
+}
+
+// peek tells about the due task with the fewest tries.
+func (r *refused[T]) peek() (tries int, first bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if at := r.next(false); at != nil {
+		w := at.Value.(*wait[T])
+		return w.task.Past.history.Tries(), w.first
+	}
+	return 0, false
 }
 
 // next returns the oldest of the due tasks with the fewest tries, or with the most.
@@ -94,12 +108,12 @@ func (r *refused[T]) takeDue(pick func() *list.Element) (Task[T], bool) {
 }
 
 // pause sets t aside for d, which must be positive.
-func (r *refused[T]) pause(t Task[T], d time.Duration) {
+func (r *refused[T]) pause(t Task[T], d time.Duration, first bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.engine.Hold()
 	r.waiting.Add(1)
-	w := &wait[T]{task: t}
+	w := &wait[T]{task: t, first: first}
 	w.unbind = context.AfterFunc(t.Past.ctx, func() { r.cancel(w) })
 	w.timer = time.AfterFunc(d, func() { r.makeDue(w) })
 }
@@ -154,13 +168,4 @@ func (r *refused[T]) cancel(w *wait[T]) {
 	}
 	e.end(w.task, &ending)
 	e.Recheck()
-}
-
-func (r *refused[T]) fewestTries() int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if at := r.next(false); at != nil {
-		return at.Value.(*wait[T]).task.Past.history.Tries()
-	}
-	return 0
 }

@@ -72,7 +72,7 @@ func (o *route[T]) judge(ctx context.Context, t Task[T], p *gate.Place, ending r
 		if o.engine.Aside != nil && !t.Past.aside {
 			t.Past.aside = o.engine.Aside(1)
 		}
-		o.refusals().pause(t, v.Pause)
+		o.refusals().pause(t, v.Pause, v.Alone)
 	case v.Outcome == retry.Succeeded:
 		o.engine.end(t, nil)
 	default:

@@ -185,7 +185,7 @@ func (r *runner[T]) settle(ending retry.Ending) {
 	defer k.vacate(t.Past.keyPlace)
 	if ending.Err == errKeyHeldBack { // It waits for its key again, without a place.
 		t.Past.ctx = ctx
-		k.route.refusals().pause(t, 1)
+		k.route.refusals().pause(t, 1, false)
 		return
 	}
 	k.route.judge(ctx, t, t.Past.keyPlace, ending, 0)

@@ -21,10 +21,11 @@ type Downstream struct {
 // trouble is what refusals have shown. Here an error that Policy.If accepts counts as one.
 type trouble struct {
 	pauses
-	lag        time.Duration // what a refusal takes, lately
-	helped     uint64        // items that were taken after a refusal
-	helpedAt   time.Duration // when the last was
-	newRefused bool          // a first try has been refused since the last success
+	lag         time.Duration // what a refusal takes, lately
+	helped      uint64        // items that were taken after a refusal
+	helpedAt    time.Duration // when the last was
+	helpedAfter uint64        // and after how many successes
+	newRefused  bool          // a first try has been refused since the last success
 
 	// A round ends once every try that was running at the end of the last round has been refused.
 	rounds       int           // since a try was last taken

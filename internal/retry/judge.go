@@ -10,12 +10,21 @@ import (
 // would have had its turn by then.
 const generations = 3
 
+// unhelped is how many first tries in a row must succeed to show that second ones are not needed. Under a slow
+// rate the two take turns, so a dozen come by chance.
+const unhelped = 32
+
+// loneTries is how many of its last tries an item makes as a probe, if it is told to wait each time. Others may have
+// taken the room that its waits made, and the last of them may have spoilt the first lone wait too.
+const loneTries = 2
+
 // A History is the tries of one item so far. The zero value has none.
 type History struct {
 	tries     int
 	transient int           // those with an error that Policy.If accepted
 	began     time.Duration // the start of the first
 	overtaken int           // see generations
+	alone     int           // see loneTries
 	mark      time.Duration // when the last of those was counted, or else the first refusal came
 }
 
@@ -27,13 +36,14 @@ type Verdict struct {
 	Ending
 	Pause  time.Duration // if positive, another try follows after this
 	OfItem bool          // the refusal says more of the item than of the load: others have succeeded since its first
+	Alone  bool          // that try goes first: see loneTries
 	Vain   bool          // slowing down is of no use: the caller is out of patience, or every item so far has needed a second try
 }
 
 // Helped records that an item has been taken after a refusal.
 func (d *Downstream) Helped(now time.Duration, h *History) {
 	if h.tries > h.transient && d.trouble != nil {
-		d.trouble.helped, d.trouble.helpedAt = d.trouble.helped+1, now
+		d.trouble.helped, d.trouble.helpedAt, d.trouble.helpedAfter = d.trouble.helped+1, now, d.successes
 	}
 }
 
@@ -67,7 +77,12 @@ func (d *Downstream) Judge(now, start time.Duration, c *Caller, h *History, e En
 	}
 	final := d.outOfPatience(c)
 	v.Vain, t.givesUp = final && c.Retries != 0 || d.Served() && t.helped >= d.successes, d.patienceEnds(c)
-	spent := h.transient > c.retries() || h.tries > c.retries() && (c.Retries != Default || !free || d.blames(now, c, h))
+	blamed := c.Retries == Default && free && h.tries > c.retries()-loneTries && d.blames(c, h)
+	if blamed && e.After > 0 && h.alone < loneTries {
+		v.Alone, h.alone, blamed = true, h.alone+1, false
+		t.rounds, t.began, t.older, t.newer = outageRounds, now, 0, 0
+	}
+	spent := h.transient > c.retries() || h.tries > c.retries() && (c.Retries != Default || !free || blamed)
 	if !final && !spent && !e.Last && e.After < left && e.After <= d.longestWait(c) {
 		v.Pause = min(v.Pause, left)
 		return v
@@ -81,12 +96,14 @@ func (d *Downstream) Judge(now, start time.Duration, c *Caller, h *History, e En
 }
 
 // blames reports whether an item is refused for being that item.
-func (d *Downstream) blames(now time.Duration, c *Caller, h *History) bool {
+func (d *Downstream) blames(c *Caller, h *History) bool {
 	patience, _ := d.patience(c)
 	if d.failed-max(d.succeeded, h.began) >= patience { // Failures end an outage, but are no reason to hope.
 		return true
 	}
-	if t := d.trouble; (t.helped == 0 || now-t.helpedAt > longPatience+generations*d.took) && !t.newRefused { // The others need no second try.
+	t := d.trouble
+	longAgo := d.succeeded-t.helpedAt > longPatience+generations*d.took && d.successes-t.helpedAfter > unhelped
+	if (t.helped == 0 || longAgo) && !t.newRefused { // The others need no second try.
 		return h.overtaken >= generations || h.overtaken > 0 && d.running == 0
 	}
 	// The successes of a limiter's other users must not keep a call from ever ending.

@@ -13,6 +13,9 @@ const (
 	// Strays may make a run that costs a place after chanceShare of the successes. With less, limiters
 	// that share a cap would outbid each other in what they put up with. No run needs to pass longestRun.
 	chanceShare, longestRun = 0.03, 64
+	// Limiters that share a cap see few refusals at times: under quietShare of a trial, or calmShare lately.
+	// Where that has never been so, nobody is outbid, and runs may be as rare as sureShare.
+	quietShare, calmShare, sureShare = 0.2, 0.3, 0.002
 	// The belief in strays is put to the test after firstTrust rounds. A test costs about half a round,
 	// so each one that it passes doubles that, up to lastTrust.
 	firstTrust, lastTrust = 4, 64
@@ -69,6 +72,8 @@ type throttle struct {
 	lenient bool    // the strays were costly ones, so their cost is no sign of a cap
 
 	trial       trial
+	share       float64 // of tries that were refused, lately
+	quiet       bool    // that has been low
 	level, rate float64 // the window, and the tries accepted in a second, as of the trials in which slowing down was free
 
 	uncut, steps float64       // successes since the last cut, and the steps up that they have earned
@@ -97,7 +102,7 @@ const (
 )
 
 func newThrottle(taken float64) *throttle {
-	return &throttle{run: longRun, trust: firstTrust, taken: taken, uncut: 1}
+	return &throttle{run: longRun, trust: firstTrust, share: 0.5, taken: taken, uncut: 1}
 }
 
 func (h *throttle) bound() int {
@@ -206,14 +211,20 @@ func (h *throttle) lower(now time.Duration, res Result, load float64, usual time
 // endTrial decides whether slowing down has been free, if the trial has lasted long enough by the refusal of t.
 func (h *throttle) endTrial(t Ticket, res Result, usual time.Duration, costly bool) {
 	from, refusals := h.trial.from, h.trial.refused
-	taken, took := float64(t.number)-float64(from.number)-refusals-h.trial.unclear, t.Start-from.Start
-	if from.number > 0 && (taken < trialTries || usual == 0 || took < usual) {
+	tries, took := float64(t.number)-float64(from.number), t.Start-from.Start
+	taken := tries - refusals - h.trial.unclear
+	if from.number == 0 {
+		h.trial = trial{from: t}
+		return
+	}
+	if taken < trialTries || usual == 0 || took < usual {
 		return
 	}
 	h.trial = trial{from: t}
-	rate, share, window := taken/took.Seconds(), refusals/(refusals+taken), cmp.Or(h.window, float64(t.met(res)))
+	h.share += trialWeight * (1 - taken/tries - h.share)
+	h.quiet = h.quiet || h.share < calmShare || 1-taken/tries < quietShare
+	rate, clearShare, window := taken/took.Seconds(), refusals/(refusals+taken), cmp.Or(h.window, float64(t.met(res)))
 	switch {
-	case from.number == 0:
 	case h.rate == 0 || !res.Pressed || h.window == 0:
 		h.level, h.rate = window, rate
 	case window >= h.level:
@@ -221,17 +232,29 @@ func (h *throttle) endTrial(t Ticket, res Result, usual time.Duration, costly bo
 		if h.run == 1 {
 			h.proofs = 0
 		}
-	case rate >= freeShare*h.rate || share > capShare && window >= 1:
+	case rate >= freeShare*h.rate || clearShare > capShare && window >= 1:
 		h.level, h.rate = window, h.rate+trialWeight*max(0, rate-h.rate)
-	case rate < dearShare*h.rate && window < dearShare*h.level:
-		h.run = int(min(max(2, math.Ceil(math.Log(chanceShare)/math.Log(share))), longestRun))
-		h.proofs++
-		h.trust = min(math.Ldexp(firstTrust, h.proofs), lastTrust)
-		h.window, h.hold, h.lenient, h.spaced = whole(h.level), 0, costly, false
-		if h.window < 1 { // Strays may have drawn the level down too, and a slow pace makes every trial long.
-			h.window = min(1, math.Ldexp(h.window, h.proofs-1))
-		}
+	case rate >= dearShare*h.rate || window >= dearShare*h.level:
+	case h.quiet && h.run > 1 && h.proofs > 0: // What it has put up with may have brought on more, so the share proves nothing.
+		h.window = whole(h.level)
+	default:
+		h.tolerate(clearShare, costly)
 	}
+}
+
+// tolerate restores the window, and puts up with strays that are about this share of the tries.
+func (h *throttle) tolerate(share float64, costly bool) {
+	run := math.Log(chanceShare) / math.Log(share)
+	if !h.quiet {
+		run = math.Log(sureShare) / math.Log(h.share)
+	}
+	h.run = int(min(max(2, math.Ceil(run)), longestRun))
+	h.window, h.hold, h.lenient, h.spaced = whole(h.level), 0, costly, false
+	if h.window < 1 { // Strays may have drawn the level down too, and a slow pace makes every trial long.
+		h.window = min(1, math.Ldexp(h.window, h.proofs))
+	}
+	h.proofs++
+	h.trust = min(math.Ldexp(firstTrust, h.proofs), lastTrust)
 }
 
 func (h *throttle) succeed(now time.Duration, res Result) {

@@ -108,7 +108,7 @@ func TestALargeItemAmongSmallOnesIsNotLost(t *testing.T) {
 
 func TestStrictSlowRateCostsNoItem(t *testing.T) {
 	for _, gap := range []time.Duration{20 * ms, time.Second, 10 * time.Second} {
-		synctest.Test(t, func(t *testing.T) {
+		took := medianOf(t, 5, func(t *testing.T, _ *rand.Rand) float64 {
 			next := time.Duration(0)
 			s := &service{takes: 200 * ms, admits: func(_ int, now time.Duration) bool {
 				if now < next {
@@ -118,8 +118,9 @@ func TestStrictSlowRateCostsNoItem(t *testing.T) {
 				return true
 			}}
 			wantErr(t, stride.Each(t.Context(), upTo(500), s.try), nil)
-			wantBetween(t, "time", s.lastSuccess, 0, 1000*gap+30*time.Second)
+			return s.lastSuccess.Seconds()
 		})
+		wantBetween(t, "seconds", took, 0, 1000*gap.Seconds()+30)
 	}
 }
 

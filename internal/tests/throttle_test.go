@@ -103,3 +103,47 @@ func TestAnIdleLimiterIsNotSlowedByACallerThatIsAlwaysRefused(t *testing.T) {
 		}
 	})
 }
+
+func TestMoreStraysThanSuccessesDoNotStallAJob(t *testing.T) {
+	took := medianOf(t, 5, func(t *testing.T, r *rand.Rand) float64 {
+		s := &service{takes: time.Second, admits: func(int, time.Duration) bool { return r.Float64() > 0.6 }}
+		wantErr(t, stride.Each(t.Context(), upTo(2000), s.try), nil)
+		return s.lastSuccess.Seconds()
+	})
+	wantBetween(t, "seconds, where one at a time takes 2,500", took, 0, 600)
+}
+
+// Each wait is just enough for the large item, and the small ones that start beside it arrive sooner.
+func TestALargeItemIsNotBlamedWhenSmallOnesTakeWhatItWaitedFor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var mu sync.Mutex
+		var lastSmall time.Time
+		wantErr(t, stride.Each(t.Context(), upTo(500), func(ctx context.Context, i int) error {
+			if i == 20 {
+				time.Sleep(10 * ms)
+			}
+			mu.Lock()
+			crowded := time.Since(lastSmall) < time.Second
+			if i != 20 {
+				lastSmall = time.Now()
+			}
+			mu.Unlock()
+			if i == 20 && crowded {
+				return stride.Overloaded(errBusy, time.Second)
+			}
+			return nap(ctx, 100*ms)
+		}, stride.Workers(4)), nil)
+	})
+}
+
+// Another item has needed a second try, and little has succeeded since, so rule 5 does not apply.
+func TestTimeWithoutASuccessIsNoEvidenceAgainstAnItem(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tries := map[int]int{}
+		s := &service{takes: 10 * ms, admits: func(i int, now time.Duration) bool {
+			tries[i]++
+			return i > 1 && now < 20*time.Second || i == 1 && tries[i] > 1 || i == 0 && now > 10*time.Minute
+		}}
+		wantErr(t, stride.Each(t.Context(), upTo(200), s.try, stride.Workers(1), stride.Patience(time.Hour)), nil)
+	})
+}
