@@ -88,8 +88,8 @@ type throttle struct {
 
 // A trial lasts from one refusal to another. A quota is used up at both, so the rate between them is its true rate.
 type trial struct {
-	from             Ticket
-	refused, unclear float64
+	from                        Ticket
+	refused, unclear, succeeded float64
 }
 
 // A mark is what is known of a recent try.
@@ -217,7 +217,7 @@ func (h *throttle) endTrial(t Ticket, res Result, usual time.Duration, costly bo
 		h.trial = trial{from: t}
 		return
 	}
-	if taken < trialTries || usual == 0 || took < usual {
+	if min(taken, 2*h.trial.succeeded) < trialTries || took < usual { // Tries that are under way may yet be refused.
 		return
 	}
 	h.trial = trial{from: t}
@@ -260,6 +260,7 @@ func (h *throttle) tolerate(share float64, costly bool) {
 func (h *throttle) succeed(now time.Duration, res Result) {
 	n := float64(res.Tries)
 	h.taken, h.pressed, h.streak = h.taken+n, res.Pressed, 0
+	h.trial.succeeded += n
 	h.trust -= n / float64(trialTries+res.InFlight)
 	switch {
 	case h.window == 0:
