@@ -194,7 +194,7 @@ func (h *throttle) refuse(now time.Duration, t Ticket, res Result, usual time.Du
 // lower takes a place, or a part of one, and sets what the next step up will take.
 func (h *throttle) lower(now time.Duration, res Result, load float64, usual time.Duration, costly bool) {
 	switch places := min(math.Ceil(h.window), load); {
-	case places > 1 && (h.uncut == 0 || costly || places*(1-paceStep) >= 1), places > 2 && !h.spaced:
+	case places > 1 && (h.uncut == 0 || costly || places*(1-paceStep) >= 1):
 		h.window = places - 1
 	case h.window > 1 || h.uncut > 0 && res.Pressed && h.gap(usual) < longestGap:
 		h.window = max(h.window*paceStep, math.Ceil(h.window)-1)
@@ -281,9 +281,6 @@ func (h *throttle) succeed(now time.Duration, res Result) {
 	quick := 1 + h.uncut/min(quickRounds*(1+h.window), quickTries)
 	for h.steps += n * min(1, quick*(rareShare+roundShare/max(1, h.window))); h.steps >= 1; h.steps-- {
 		h.window = min(h.window/paceStep, math.Floor(h.window)+1)
-		if h.window > 2 && !h.spaced {
-			h.window = math.Ceil(h.window)
-		}
 	}
 }
 
