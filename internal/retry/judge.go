@@ -10,9 +10,9 @@ import (
 // would have had its turn by then.
 const generations = 3
 
-// unhelped is how many first tries in a row must succeed to show that second ones are not needed. Under a slow
-// rate the two take turns, so a dozen come by chance.
-const unhelped = 32
+// Once an item has needed a second try, it takes so many successes and so long without another to show that none is
+// needed. Under a slow rate a dozen come by chance, and under a quota a large item may be the only one refused for minutes.
+const unhelped, unhelpedFor = 32, 10 * time.Minute
 
 // loneTries is how many of its last tries an item makes as a probe, if it is told to wait each time. Others may have
 // taken the room that its waits made, and the last of them may have spoilt the first lone wait too.
@@ -102,7 +102,7 @@ func (d *Downstream) blames(c *Caller, h *History) bool {
 		return true
 	}
 	t := d.trouble
-	longAgo := d.succeeded-t.helpedAt > longPatience+generations*d.took && d.successes-t.helpedAfter > unhelped
+	longAgo := d.succeeded-t.helpedAt > unhelpedFor+generations*d.took && d.successes-t.helpedAfter > unhelped
 	if (t.helped == 0 || longAgo) && !t.newRefused { // The others need no second try.
 		return h.overtaken >= generations || h.overtaken > 0 && d.running == 0
 	}

@@ -142,7 +142,7 @@ func TestTimeWithoutASuccessIsNoEvidenceAgainstAnItem(t *testing.T) {
 		tries := map[int]int{}
 		s := &service{takes: 10 * ms, admits: func(i int, now time.Duration) bool {
 			tries[i]++
-			return i > 1 && now < 20*time.Second || i == 1 && tries[i] > 1 || i == 0 && now > 10*time.Minute
+			return i > 1 && now < 20*time.Second || i == 1 && tries[i] > 1 || i == 0 && now > 30*time.Minute
 		}}
 		wantErr(t, stride.Each(t.Context(), upTo(200), s.try, stride.Workers(1), stride.Patience(time.Hour)), nil)
 	})
