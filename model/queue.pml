@@ -1,5 +1,6 @@
 /*
- * The queue of internal/queue: one pusher, two poppers, and rings of two slots.
+ * The queue of internal/queue: one pusher, two poppers, and rings that are one part of two slots.
+ * A Run only puts off the count of a slot, as any interleaving may.
  *
  * Checked:
  *   - Each item is popped once, in order, and with the value that was pushed.
@@ -12,10 +13,10 @@
 #define SIZE  2
 #define RINGS 3
 #define NIL   RINGS
-#define slot(r, i) ((r) * SIZE + (i) % SIZE)
+#define slot(r, i) ((r) * SIZE + ((i) - start[r]) % SIZE)
 
 byte seq[RINGS * SIZE], value[RINGS * SIZE]; /* item i has the value i + 1 */
-byte start[RINGS], next[RINGS] = NIL;
+byte start[RINGS], counted[RINGS], next[RINGS] = NIL;
 byte head, tail, first = NIL, last = NIL;
 
 byte pushed;       /* calls of Push that have returned */
@@ -25,8 +26,6 @@ inline renew() {
 	atomic {
 		r = (last == NIL -> 0 : last + 1);
 		start[r] = tail;
-		seq[slot(r, tail)] = tail;
-		seq[slot(r, tail + 1)] = tail + 1;
 		if
 		:: last == NIL -> first = r
 #ifndef NO_LINK
@@ -47,7 +46,7 @@ active proctype pusher() {
 		if
 		:: last == NIL -> renew()
 #ifndef NO_FREE_CHECK
-		:: last != NIL && seq[slot(last, tail)] != tail ->
+		:: last != NIL && (tail - start[last]) % SIZE == 0 && counted[last] != tail - start[last] ->
 end:			last + 1 < RINGS;
 			renew()
 #endif
@@ -88,7 +87,7 @@ active [2] proctype popper() {
 				:: atomic { head == i -> head++ }
 #endif
 #ifdef NO_READ_FIRST
-					seq[slot(r, i)] = i + SIZE;
+					counted[r]++;
 #endif
 					atomic {
 						assert(value[slot(r, i)] == i + 1 && popped[i] == 0);
@@ -96,7 +95,7 @@ active [2] proctype popper() {
 						popped[i]++
 					}
 #ifndef NO_READ_FIRST
-					seq[slot(r, i)] = i + SIZE;
+					counted[r]++;
 #endif
 					break
 				:: head != i

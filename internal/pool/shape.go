@@ -7,6 +7,7 @@ import (
 
 	"github.com/stride-go/stride/internal/catch"
 	"github.com/stride-go/stride/internal/engine"
+	"github.com/stride-go/stride/internal/queue"
 	"github.com/stride-go/stride/internal/retry"
 )
 
@@ -45,8 +46,10 @@ func (s *shape) Run(ctx context.Context, j job) error {
 }
 
 func (s *shape) RunBurst(r *engine.Runner, item *job) (err error) {
+	var run queue.Run
+	defer run.End()
 	for l := localOf(r); r.More(); {
-		j, ok := s.in.Queue.Pop()
+		j, ok := s.in.Queue.PopIn(&run)
 		if !ok {
 			break
 		}

@@ -65,9 +65,10 @@ func TestEachItemGoesToOneTakerInOrder(t *testing.T) {
 	)
 	for range 4 {
 		takers.Go(func() {
+			var run Run
 			for last := -1; ; {
 				final := ended.Load()
-				switch v, ok := q.Pop(); {
+				switch v, ok := q.PopIn(&run); {
 				case ok && v <= last:
 					t.Errorf("got %d after %d", v, last)
 				case ok:
@@ -76,6 +77,7 @@ func TestEachItemGoesToOneTakerInOrder(t *testing.T) {
 				case final:
 					return
 				default:
+					run.End()
 					runtime.Gosched()
 				}
 			}
@@ -119,7 +121,7 @@ func TestMemoryFollowsTheLength(t *testing.T) {
 	for name, after := range map[string]func(){"a trickle": trickle, "Trim": q.Trim} {
 		burst()
 		after()
-		if r := q.first.Load(); r != q.last || len(r.slots) != smallest {
+		if r := q.first.Load(); r != q.last.Load() || len(r.slots) != smallest {
 			t.Errorf("after a burst and %s, the first ring has %d slots", name, len(r.slots))
 		}
 	}
@@ -143,4 +145,24 @@ func TestRemovedItemsAreLetGo(t *testing.T) {
 		t.Errorf("kept: the popped item %v, the deleted one %v", popped.Value() != nil, deleted.Value() != nil)
 	}
 	runtime.KeepAlive(&q)
+}
+
+func TestARunThatIsNotEndedCostsOneRing(t *testing.T) {
+	var (
+		q   Queue[int]
+		run Run
+	)
+	q.Push(0)
+	q.PopIn(&run)
+	rings := map[*ring[int]]bool{}
+	for v := range 100 * smallest {
+		q.Push(v)
+		rings[q.last.Load()] = true
+		if got, ok := q.Pop(); !ok || got != v {
+			t.Fatalf("got %d, %v; want %d", got, ok, v)
+		}
+	}
+	if len(rings) != 2 {
+		t.Errorf("the queue used %d rings; want 2", len(rings))
+	}
 }
