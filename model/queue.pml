@@ -1,5 +1,5 @@
 /*
- * The queue of internal/queue: one pusher, two poppers, and rings that are one part of two slots.
+ * The queue of internal/queue: one pusher, two poppers, and rings of two slots, in parts of PART.
  * A Run only puts off the count of a slot, as any interleaving may.
  *
  * Checked:
@@ -14,9 +14,10 @@
 #define RINGS 3
 #define NIL   RINGS
 #define slot(r, i) ((r) * SIZE + ((i) - start[r]) % SIZE)
+#define part(r, i) (slot(r, i) / PART)
 
 byte seq[RINGS * SIZE], value[RINGS * SIZE]; /* item i has the value i + 1 */
-byte start[RINGS], counted[RINGS], next[RINGS] = NIL;
+byte start[RINGS], counted[RINGS * SIZE / PART], next[RINGS] = NIL;
 byte head, tail, first = NIL, last = NIL;
 
 byte pushed;       /* calls of Push that have returned */
@@ -46,7 +47,8 @@ active proctype pusher() {
 		if
 		:: last == NIL -> renew()
 #ifndef NO_FREE_CHECK
-		:: last != NIL && (tail - start[last]) % SIZE == 0 && counted[last] != tail - start[last] ->
+		:: last != NIL && slot(last, tail) % PART == 0 &&
+		   counted[part(last, tail)] != (tail - start[last]) / SIZE * PART ->
 end:			last + 1 < RINGS;
 			renew()
 #endif
@@ -87,7 +89,7 @@ active [2] proctype popper() {
 				:: atomic { head == i -> head++ }
 #endif
 #ifdef NO_READ_FIRST
-					counted[r]++;
+					counted[part(r, i)]++;
 #endif
 					atomic {
 						assert(value[slot(r, i)] == i + 1 && popped[i] == 0);
@@ -95,7 +97,7 @@ active [2] proctype popper() {
 						popped[i]++
 					}
 #ifndef NO_READ_FIRST
-					counted[r]++;
+					counted[part(r, i)]++;
 #endif
 					break
 				:: head != i
