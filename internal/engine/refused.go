@@ -48,13 +48,8 @@ func (r *refused[T]) take(runner *Runner) (Task[T], bool) {
 	}
 	turn := r.turns.Add(1) % 4
 	fresh, most := turn%2 == 1, turn == 2
-	switch tries, first := r.peek(); {
-	case first:
-		fresh, most = false, false
-	case !r.gate.Probing():
-		fresh, most = (int(turn)+tries)%2 == 0, false
-	case !r.gate.Served(): // Nothing is lost by hurrying one item through its tries, which may end the call.
-		fresh, most = turn == 0, true
+	if tries, first := r.peek(); first || !r.gate.Probing() {
+		fresh, most = !first && (int(turn)+tries)%2 == 0, false
 	}
 	if fresh {
 		if t, ok := r.fresh.Take(runner); ok {

@@ -30,7 +30,7 @@ func (p *Place) Judge(e retry.Ending, h *retry.History, successes int) retry.Ver
 		res.OfItem, res.Lost, g.delay.until = v.OfItem, v.Pause == 0 && h.Tries() == 1, 0
 		g.bell.Add(1)
 		if e.Outcome == retry.Refused {
-			g.slowDown(now, p, res, v.Vain)
+			g.slowDown(now, p, res, v.Final)
 		} else if e.Late {
 			g.measure(now, p, sizing.Result{Outcome: sizing.Failure, Tries: 1})
 		}
@@ -41,12 +41,12 @@ func (p *Place) Judge(e retry.Ending, h *retry.History, successes int) retry.Ver
 	return retry.Verdict{Ending: e}
 }
 
-// slowDown tells the rule of a refusal. See retry.Verdict for vain.
-func (g *Gate) slowDown(now time.Duration, p *Place, res sizing.Result, vain bool) {
+// slowDown tells the rule of a refusal. See retry.Verdict for final.
+func (g *Gate) slowDown(now time.Duration, p *Place, res sizing.Result, final bool) {
 	d := &g.downstream
 	outage := d.Probing() && !d.Busy() && !res.OfItem && !res.Lost
-	if vain || outage {
-		defer g.rule.Outage(now, vain, now-p.ticket.Start)
+	if final || outage {
+		defer g.rule.Outage(now, final)
 	}
 	retake := g.rule.Gap() / retakeShare
 	if res.OfItem || g.rule.Limit() > 1 {

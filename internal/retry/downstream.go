@@ -22,9 +22,8 @@ type Downstream struct {
 type trouble struct {
 	pauses
 	lag         time.Duration // what a refusal takes, lately
-	helped      uint64        // items that were taken after a refusal
-	helpedAt    time.Duration // when the last was
-	helpedAfter uint64        // and after how many successes
+	helpedAt    time.Duration // when an item was last taken after a refusal
+	helpedAfter uint64        // and with how many successes; 0: none has been
 	newRefused  bool          // a first try has been refused since the last success
 
 	// A round ends once every try that was running at the end of the last round has been refused.

@@ -10,8 +10,8 @@ import (
 // would have had its turn by then.
 const generations = 3
 
-// Once an item has needed a second try, it takes so many successes and so long without another to show that none is
-// needed. Under a slow rate a dozen come by chance, and under a quota a large item may be the only one refused for minutes.
+// It takes so many successes to show that the others need no second try, and so long too if one has needed it. Under
+// a slow rate a dozen come by chance, and under a quota a large item may be the only one refused for minutes.
 const unhelped, unhelpedFor = 32, 10 * time.Minute
 
 // loneTries is how many of its last tries an item makes as a probe, if it is told to wait each time. Others may have
@@ -23,6 +23,7 @@ type History struct {
 	tries     int
 	transient int           // those with an error that Policy.If accepted
 	began     time.Duration // the start of the first
+	successes uint64        // of the downstream, by the end of that
 	overtaken int           // see generations
 	alone     int           // see loneTries
 	mark      time.Duration // when the last of those was counted, or else the first refusal came
@@ -37,13 +38,13 @@ type Verdict struct {
 	Pause  time.Duration // if positive, another try follows after this
 	OfItem bool          // the refusal says more of the item than of the load: others have succeeded since its first
 	Alone  bool          // that try goes first: see loneTries
-	Vain   bool          // slowing down is of no use: the caller is out of patience, or every item so far has needed a second try
+	Final  bool          // the caller is out of patience, so slowing down is of no more use
 }
 
 // Helped records that an item has been taken after a refusal.
 func (d *Downstream) Helped(now time.Duration, h *History) {
 	if h.tries > h.transient && d.trouble != nil {
-		d.trouble.helped, d.trouble.helpedAt, d.trouble.helpedAfter = d.trouble.helped+1, now, d.successes
+		d.trouble.helpedAt, d.trouble.helpedAfter = now, d.successes+1
 	}
 }
 
@@ -52,7 +53,7 @@ func (d *Downstream) Judge(now, start time.Duration, c *Caller, h *History, e En
 	t := d.refuse(now, start, c)
 	h.tries++
 	if h.tries == 1 {
-		h.began, h.mark, t.newRefused = start, now, true
+		h.began, h.mark, h.successes, t.newRefused = start, now, d.successes, true
 	} else if d.latest >= h.mark {
 		h.overtaken, h.mark = h.overtaken+1, now
 	}
@@ -76,7 +77,7 @@ func (d *Downstream) Judge(now, start time.Duration, c *Caller, h *History, e En
 		t.pause(now, c, e, h.tries > 1 || t.rounds > 1, left)
 	}
 	final := d.outOfPatience(c)
-	v.Vain, t.givesUp = final && c.Retries != 0 || d.Served() && t.helped >= d.successes, d.patienceEnds(c)
+	v.Final, t.givesUp = final && c.Retries != 0, d.patienceEnds(c)
 	blamed := c.Retries == Default && free && h.tries > c.retries()-loneTries && d.blames(c, h)
 	if blamed && e.After > 0 && h.alone < loneTries {
 		v.Alone, h.alone, blamed = true, h.alone+1, false
@@ -102,9 +103,9 @@ func (d *Downstream) blames(c *Caller, h *History) bool {
 		return true
 	}
 	t := d.trouble
-	longAgo := d.succeeded-t.helpedAt > unhelpedFor+generations*d.took && d.successes-t.helpedAfter > unhelped
-	if (t.helped == 0 || longAgo) && !t.newRefused { // The others need no second try.
-		return h.overtaken >= generations || h.overtaken > 0 && d.running == 0
+	longAgo := d.succeeded-t.helpedAt > unhelpedFor+generations*d.took && d.successes >= t.helpedAfter+unhelped
+	if (t.helpedAfter == 0 || longAgo) && !t.newRefused { // The others need no second try.
+		return h.overtaken >= generations && d.successes >= h.successes+unhelped || h.overtaken > 0 && d.running == 0
 	}
 	// The successes of a limiter's other users must not keep a call from ever ending.
 	return h.overtaken >= generations && d.succeeded-max(c.succeeded, h.began) >= patience

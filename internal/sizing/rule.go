@@ -85,6 +85,9 @@ type Ticket struct {
 // Load is the number of tries that were in flight as this one started, itself included.
 func (t Ticket) Load() int { return int(t.load) }
 
+// Untimed is t without what its time would have told.
+func (t Ticket) Untimed() Ticket { return Ticket{Start: t.Start, number: t.number} }
+
 // met is the load that the try met: the higher of those at its start and at its end.
 func (t Ticket) met(res Result) int { return max(int(t.load), res.InFlight) }
 
@@ -181,7 +184,7 @@ func (r *Rule) Start(now time.Duration, inFlight int) Ticket {
 	r.starts++
 	t.number = r.starts
 	if r.throttle != nil {
-		r.throttle.start(now, t, r.usual)
+		r.throttle.start(t)
 	}
 	r.settle()
 	return t
@@ -255,12 +258,9 @@ func (r *Rule) Finish(now time.Duration, t Ticket, res Result) {
 	r.settle()
 }
 
-// Outage reports that the downstream has refused all for a while, and now a try that ran alone and took so long.
-// That says little about how much it takes, and nothing before its first success or once the outage is lasting.
-func (r *Rule) Outage(now time.Duration, lasting bool, took time.Duration) {
-	if r.usual > 0 && took > max(2*r.usual, time.Second) {
-		return // It timed out, and the downstream may still be working off what it was sent.
-	}
+// Outage reports that the downstream has refused all for a while, and now a try that ran alone. That
+// says little about how much it takes, and nothing before its first success or once the outage is lasting.
+func (r *Rule) Outage(now time.Duration, lasting bool) {
 	if lasting || r.usual == 0 {
 		r.throttle = nil
 	} else if r.throttle != nil {

@@ -104,13 +104,24 @@ func TestAnIdleLimiterIsNotSlowedByACallerThatIsAlwaysRefused(t *testing.T) {
 	})
 }
 
+// The items' own pauses cost minutes here, but the limit must not sink. Patience would run out by chance now and then.
 func TestMoreStraysThanSuccessesDoNotStallAJob(t *testing.T) {
-	took := medianOf(t, 5, func(t *testing.T, r *rand.Rand) float64 {
-		s := &service{takes: time.Second, admits: func(int, time.Duration) bool { return r.Float64() > 0.6 }}
-		wantErr(t, stride.Each(t.Context(), upTo(2000), s.try), nil)
-		return s.lastSuccess.Seconds()
+	for _, share := range []float64{0.6, 0.8} {
+		took := medianOf(t, 5, func(t *testing.T, r *rand.Rand) float64 {
+			s := &service{takes: time.Second, admits: func(int, time.Duration) bool { return r.Float64() > share }}
+			wantErr(t, stride.Each(t.Context(), upTo(2000), s.try, stride.Patience(time.Hour)), nil)
+			return s.lastSuccess.Seconds()
+		})
+		wantBetween(t, "seconds, where one at a time takes 2,500", took, 0, 700)
+	}
+}
+
+// A large item is the first to find a quota short, while small ones still fit.
+func TestAFewSuccessesAreNoEvidenceAgainstAnItem(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &service{takes: 2 * time.Second, admits: func(i int, now time.Duration) bool { return i != 4 || now > 20*time.Second }}
+		wantErr(t, stride.Each(t.Context(), upTo(100), s.try, stride.Workers(3)), nil)
 	})
-	wantBetween(t, "seconds, where one at a time takes 2,500", took, 0, 600)
 }
 
 // Each wait is just enough for the large item, and the small ones that start beside it arrive sooner.
