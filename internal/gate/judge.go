@@ -46,7 +46,7 @@ func (g *Gate) slowDown(now time.Duration, p *Place, res sizing.Result, final bo
 	d := &g.downstream
 	outage := d.Probing() && !d.Busy() && !res.OfItem && !res.Lost
 	if final || outage {
-		defer g.rule.Outage(now, final)
+		defer g.rule.Outage(now, final, now-p.ticket.Start)
 	}
 	retake := g.rule.Gap() / retakeShare
 	if res.OfItem || g.rule.Limit() > 1 {

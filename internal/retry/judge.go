@@ -107,8 +107,8 @@ func (d *Downstream) blames(c *Caller, h *History) bool {
 	if (t.helpedAfter == 0 || longAgo) && !t.newRefused { // The others need no second try.
 		return h.overtaken >= generations && d.successes >= h.successes+unhelped || h.overtaken > 0 && d.running == 0
 	}
-	// The successes of a limiter's other users must not keep a call from ever ending.
-	return h.overtaken >= generations && d.succeeded-max(c.succeeded, h.began) >= patience
+	// The successes of a limiter's other users must not keep a call from ever ending. But under a quota, an item may miss a few turns.
+	return h.overtaken >= usualRetries && d.succeeded-max(c.succeeded, h.began) >= patience
 }
 
 // pause keeps the wait that a refusal asks for. left is the time until the caller's last call.

@@ -258,9 +258,12 @@ func (r *Rule) Finish(now time.Duration, t Ticket, res Result) {
 	r.settle()
 }
 
-// Outage reports that the downstream has refused all for a while, and now a try that ran alone. That
-// says little about how much it takes, and nothing before its first success or once the outage is lasting.
-func (r *Rule) Outage(now time.Duration, lasting bool) {
+// Outage reports that the downstream has refused all for a while, and now a try that ran alone and took so long.
+// That says little about how much it takes, and nothing before its first success or once the outage is lasting.
+func (r *Rule) Outage(now time.Duration, lasting bool, took time.Duration) {
+	if !lasting && took > max(2*r.usual, shortestTimeout) {
+		return // It timed out, and the downstream may still be working off what it was sent.
+	}
 	if lasting || r.usual == 0 {
 		r.throttle = nil
 	} else if r.throttle != nil {

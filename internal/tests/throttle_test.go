@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -156,5 +157,38 @@ func TestTimeWithoutASuccessIsNoEvidenceAgainstAnItem(t *testing.T) {
 			return i > 1 && now < 20*time.Second || i == 1 && tries[i] > 1 || i == 0 && now > 30*time.Minute
 		}}
 		wantErr(t, stride.Each(t.Context(), upTo(200), s.try, stride.Workers(1), stride.Patience(time.Hour)), nil)
+	})
+}
+
+// A request cannot be tried while it pauses, so it may miss a few of the moments at which a quota opens.
+func TestARequestThatMissesAFewTurnsIsNotBlamed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tries, l := map[int]int{}, stride.NewLimiter(stride.Fixed(4))
+		s := &service{takes: 40 * time.Second, admits: func(i int, now time.Duration) bool {
+			tries[i]++
+			return i != 5 && tries[i] > 1 || now > 6*time.Minute
+		}}
+		wantErr(t, stride.Each(t.Context(), upTo(60), func(ctx context.Context, i int) error {
+			return l.Do(ctx, func(ctx context.Context) error { return s.try(ctx, i) })
+		}, stride.Workers(4), stride.Patience(2*time.Minute)), nil)
+	})
+}
+
+func TestAFirstWaveThatTimesOutIsNotSentAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var running, late atomic.Int64
+		wantErr(t, stride.Each(t.Context(), upTo(200), func(context.Context, int) error {
+			defer running.Add(-1)
+			running.Add(1)
+			time.Sleep(ms)
+			takes := time.Duration(running.Load()) * 3 * time.Second
+			time.Sleep(min(takes, 30*time.Second))
+			if takes > 30*time.Second {
+				late.Add(1)
+				return stride.Overloaded(errBusy, 0)
+			}
+			return nil
+		}), nil)
+		wantBetween(t, "tries that timed out", late.Load(), 1, 80)
 	})
 }
