@@ -60,10 +60,10 @@ func (l *KeyedLimiter[K]) Do(ctx context.Context, key K, fn func(context.Context
 	entry := l.set.Enter(key)
 	defer entry.Leave()
 	cfg.Limiter = entry.Gate(l.newGate)
-	return entry.Nest(ctx, cfg.Limiter, func(key gate.Key) error {
-		cfg.Entry = key
-		return call.Do(ctx, cfg, fn)
-	})
+	nest := l.set.Nest(ctx)
+	defer nest.End()
+	cfg.Entry = nest.Key(entry, cfg.Limiter)
+	return call.Do(ctx, cfg, fn)
 }
 
 // All yields the state of each key that l remembers, in no order. The loop's body
@@ -80,7 +80,8 @@ func (l *KeyedLimiter[K]) All() iter.Seq2[K, Stats] {
 }
 
 // WithKeyedLimiter is like [PerKey], but takes each key's limit from l, and shares
-// it with l's other users. Of the two options, the last one wins.
+// it with l's other users. Of the two options, the last one wins. Within a task of l, the
+// call nests as [KeyedLimiter.Do] does.
 func WithKeyedLimiter[T any, K comparable](l *KeyedLimiter[K], key func(T) K) Option {
 	need("WithKeyedLimiter", "l", l != nil)
 	need("WithKeyedLimiter", "key", key != nil)

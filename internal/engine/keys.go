@@ -33,6 +33,7 @@ type keys[T any] struct {
 	budget  *Budget
 	gates   *keyed.Set
 	newGate func(key any) *gate.Gate
+	nest    func() *keyed.Nest
 	waiting atomic.Int64 // the length of turns
 
 	mu       sync.Mutex      // is taken under a key's gate, never the other way
@@ -66,6 +67,7 @@ type key[T any] struct {
 
 func newKeys[T any](e *Engine[T], budget *Budget) *keys[T] {
 	s := &keys[T]{engine: e, budget: budget, gates: e.Keys, newGate: e.NewKey, byName: make(map[any]*key[T])}
+	s.nest = sync.OnceValue(func() *keyed.Nest { return s.gates.Nest(e.User.Context) })
 	if s.gates == nil {
 		s.gates = new(keyed.Set)
 		s.newGate = func(any) *gate.Gate {
@@ -215,7 +217,7 @@ func (k *key[T]) acquire() *gate.Place {
 		}
 		k.entry = s.gates.Enter(k.name)
 		k.route.gate = s.gateOf(k.entry)
-		k.route.user = &gate.User{Class: gate.Class{Priority: e.Ambient.Priority}, Key: k.entry, Rated: true}
+		k.route.user = &gate.User{Class: gate.Class{Priority: e.Ambient.Priority}, Key: s.nest().Key(k.entry, k.route.gate), Rated: true}
 		k.route.user.Policy, k.route.user.Context = e.Policy, e.User.Context
 	}
 	s.mu.Lock()
@@ -312,4 +314,5 @@ func (s *keys[T]) Rest(yield func(T)) {
 	for _, k := range s.byName {
 		k.Rest(yield)
 	}
+	s.nest().End()
 }

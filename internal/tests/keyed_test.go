@@ -5,6 +5,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -94,5 +95,29 @@ func TestKeysOutOfUseAreForgotten(t *testing.T) {
 func TestPanicInKeyReachesTheCaller(t *testing.T) {
 	_ = wantPanicError(t, "boom", func() {
 		_ = stride.ConsumeByKey(t.Context(), stride.FromSlice(upTo(1)), func(int) int { panic("boom") }, succeeding)
+	})
+}
+
+// Pages on each host have assets on the others.
+func TestNestedCallsThatNeedEachOthersKeysEnd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		hosts := &stride.KeyedLimiter[int]{New: func(int) *stride.Limiter { return stride.NewLimiter(stride.Bounds{Max: 2}) }}
+		byHost := stride.WithKeyedLimiter(hosts, func(i int) int { return i % 3 })
+		var running [3]atomic.Int64
+		var done atomic.Int64
+		work := func(i int) {
+			wantBetween(t, "tasks of one host", running[i%3].Add(1), 1, 2)
+			time.Sleep(time.Duration(1+i%5) * time.Second)
+			running[i%3].Add(-1)
+			done.Add(1)
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+		defer cancel()
+		wantErr(t, stride.Each(ctx, upTo(12), func(ctx context.Context, page int) error {
+			work(page)
+			defer work(page)
+			return stride.Each(ctx, upTo(6), func(_ context.Context, asset int) error { work(asset); return nil }, byHost)
+		}, byHost), nil)
+		wantEqual(t, "pieces of work", done.Load(), 12*8)
 	})
 }
