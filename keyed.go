@@ -80,8 +80,11 @@ func (l *KeyedLimiter[K]) All() iter.Seq2[K, Stats] {
 }
 
 // WithKeyedLimiter is like [PerKey], but takes each key's limit from l, and shares
-// it with l's other users. Of the two options, the last one wins. Within a task of l, the
-// call nests as [KeyedLimiter.Do] does.
+// it with l's other users. Of the two options, the last one wins.
+//
+// Within a task of l, the call nests as [KeyedLimiter.Do] does. So that task may stop
+// counting for its key until the call ends, even while it runs a loop over a [Stream]
+// or feeds a [Sink]. If the call is cancelled, it counts again at once, as after [Blocking].
 func WithKeyedLimiter[T any, K comparable](l *KeyedLimiter[K], key func(T) K) Option {
 	need("WithKeyedLimiter", "l", l != nil)
 	need("WithKeyedLimiter", "key", key != nil)

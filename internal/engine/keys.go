@@ -156,11 +156,16 @@ func (k *key[T]) Granted() {
 	s := k.keys
 	s.mu.Lock()
 	k.granted = true
-	if s.engine.Keys != nil && !k.taking && k.place != nil {
-		k.unused = time.AfterFunc(unusedFor, func() { k.abandon(); k.Relay() })
-	}
+	k.watchUnused()
 	s.mu.Unlock()
 	k.Relay()
+}
+
+// watchUnused starts the timer if the key has a shared place that no worker is taking. It needs keys.mu.
+func (k *key[T]) watchUnused() {
+	if k.keys.engine.Keys != nil && k.place != nil && k.granted && !k.taking {
+		k.unused = time.AfterFunc(unusedFor, func() { k.abandon(); k.Relay() })
+	}
 }
 
 // Backlog implements gate.Holder.
@@ -187,6 +192,7 @@ func (s *keys[T]) Take(r *Runner) (Task[T], bool) {
 		}
 		s.mu.Lock()
 		k.taking = false
+		k.watchUnused() // It may have been granted just too late for this turn.
 		if ok {
 			k.turn, k.running = k.turn+1, k.running+1
 		}
