@@ -45,10 +45,18 @@ func (in *Intake[T]) Open(e *Engine[T], buffer func(limit int) int) {
 	in.engine, in.buffer = e, buffer
 	in.Room.Init()
 	if e.Key != nil || e.Serial != nil {
-		e.OpenFront(false)
+		e.route.fresh = fedFront[T]{e.OpenFront(false), in}
 		in.buffer = FixedBuffer(e.BufferOr(DefaultBuffer)) // Other keys must be found behind a slow one.
 	}
 }
+
+// A fedFront is a Front that an Intake feeds. As in the Intake's own queue, an item that finds no room waits too.
+type fedFront[T any] struct {
+	Front[T]
+	in *Intake[T]
+}
+
+func (f fedFront[T]) Waiting() int { return f.Front.Waiting() + f.in.Blocked() }
 
 // FixedBuffer is a buffer of n at any limit.
 func FixedBuffer(n int) func(int) int { return func(int) int { return n } }

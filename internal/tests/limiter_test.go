@@ -246,3 +246,16 @@ func TestSourceThatWaitsForRoomMakesAStalledLimitGrow(t *testing.T) {
 		}, stride.WithLimiter(l), stride.Buffer(0)), nil)
 	})
 }
+
+// Without a buffer, the only item that waits is the one in the source's hands.
+func TestLimitGrowsForASourceWhoseItemsHaveKeys(t *testing.T) {
+	const n = 100
+	itself := func(i int) int { return i }
+	for name, byKey := range map[string]stride.Option{"SerialBy": stride.SerialBy(itself), "PerKey": stride.PerKey(itself, stride.Fixed(1))} {
+		bubble(t, name, func(t *testing.T) {
+			began := time.Now()
+			wantErr(t, stride.Consume(t.Context(), stride.FromSlice(upTo(n)), sleeping(time.Hour), byKey, stride.Buffer(0)), nil)
+			wantBetween(t, "time for tasks of an hour", time.Since(began), time.Hour, 3*time.Hour)
+		})
+	}
+}
