@@ -43,7 +43,8 @@ func TestRefusedItemHoldsNoPlaceInItsPause(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var order []int
 		got, err := stride.Map(t.Context(), upTo(3), echoing(func(_ context.Context, i int) error {
-			if order = append(order, i); len(order) == 1 {
+			order = append(order, i)
+			if len(order) == 1 {
 				return stride.Overloaded(errBusy, 0)
 			}
 			return nil

@@ -31,7 +31,8 @@ type service struct {
 
 func (s *service) try(ctx context.Context, i int) error {
 	s.mu.Lock()
-	if s.tries++; s.tries == 1 {
+	s.tries++
+	if s.tries == 1 {
 		s.began = time.Now()
 	}
 	admitted := s.admits(i, time.Since(s.began))
@@ -43,7 +44,8 @@ func (s *service) try(ctx context.Context, i int) error {
 	err := nap(ctx, s.takes+s.takes*time.Duration(i*37%20)/40)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.done, s.lastSuccess = s.done+1, time.Since(s.began); s.leaves != nil {
+	s.done, s.lastSuccess = s.done+1, time.Since(s.began)
+	if s.leaves != nil {
 		s.leaves(i)
 	}
 	return err
@@ -359,7 +361,8 @@ func TestABadItemEndsItsCallOnABusyLimiter(t *testing.T) {
 			for ctx.Err() == nil {
 				tries := 0
 				_ = l.Do(ctx, func(ctx context.Context) error {
-					if tries++; tries == 1 {
+					tries++
+					if tries == 1 {
 						return stride.Overloaded(errBusy, 0)
 					}
 					return nap(ctx, time.Second)
