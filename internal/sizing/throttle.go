@@ -23,6 +23,9 @@ const (
 	// Slowing down was free if the rate has kept freeShare, and was not if it is under dearShare. In between, the
 	// trial is repeated. One with more than capShare refused has met a cap, whatever its rate.
 	freeShare, dearShare, capShare = 0.9, 0.8, 0.6
+	// Where it has never been quiet, only a long run or a costly refusal takes a window of whole places under floorShare
+	// of its level. That is low enough for a trial to tell, and any lower would only make the trial last longer.
+	floorShare = 0.65
 	// A trial has this weight in the level. A burst that a quota allows must not pass for its rate.
 	trialWeight = 0.25
 
@@ -146,6 +149,9 @@ func (h *throttle) refuse(now time.Duration, t Ticket, res Result, usual time.Du
 	case h.trust <= 0 && h.rate > 0:
 		h.run = 1
 	case run < h.run:
+		return
+	}
+	if !h.quiet && !long && !costly && h.window >= 1 && h.window <= floorShare*h.level {
 		return
 	}
 	h.lower(now, res, load, usual, costly)

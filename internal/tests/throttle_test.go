@@ -73,6 +73,31 @@ func TestRetriesDoNotStayInStepWithABrokenBackend(t *testing.T) {
 	wantBetween(t, "the most tries of an item, of which chance would give 11", most, 2, 10)
 }
 
+// The last items are left out, since their own pauses decide when they end.
+func TestABrokenBackendDoesNotLeaveTheHealthyOneIdle(t *testing.T) {
+	const items, room, takes = 4000, 20, 200 * ms
+	speed := medianOf(t, 9, func(t *testing.T, _ *rand.Rand) float64 {
+		var tries, done atomic.Int64
+		var took time.Duration
+		healthy, began := make(chan struct{}, room), time.Now()
+		wantErr(t, stride.Each(t.Context(), upTo(items+100), func(_ context.Context, i int) error {
+			time.Sleep(time.Duration(100+i*37%400) * time.Microsecond)
+			if tries.Add(1)%2 == 0 {
+				return stride.Overloaded(errBusy, 0)
+			}
+			healthy <- struct{}{}
+			time.Sleep(takes)
+			<-healthy
+			if done.Add(1) == items {
+				took = time.Since(began)
+			}
+			return nil
+		}), nil)
+		return (items * takes / room).Seconds() / took.Seconds()
+	})
+	wantBetween(t, "share of the best speed", speed, 0.88, 1)
+}
+
 func TestUnderACapOnTheRateFewTriesAreRefused(t *testing.T) {
 	share := medianOf(t, 3, func(t *testing.T, _ *rand.Rand) float64 {
 		s := perSecond(10, 300, 5*time.Second)
