@@ -32,6 +32,8 @@ const (
 	// Even the strictest cap refuses no more than capRefusals for each success, once the window has found it. If
 	// a window of lowWindow or less has had inVain more than that, it does no good. An outage counts as one longStreak.
 	capRefusals, lowWindow, inVain, longStreak = 0.8, 2, 20, 6
+	// Where it has been quiet, other limiters may only have squeezed this one out for a while. Letting go would squeeze them in turn.
+	inVainIfQuiet = 3 * inVain
 
 	// Under a cap, each step up costs a refusal. A success earns rareShare of a step, and a round earns roundShare
 	// more, so that a limiter with a small part of a shared cap gains on the others.
@@ -221,7 +223,7 @@ func (h *throttle) succeed(now time.Duration, res Result) {
 	h.trust -= n / float64(trialTries+res.InFlight)
 	h.vain, h.streak = max(0, h.vain+min(h.streak, longStreak)-capRefusals*n), 0
 	switch {
-	case h.vain > inVain:
+	case h.vain > inVain && !h.quiet, h.vain > inVainIfQuiet:
 		h.tolerate(max(longestRun/2, 2*float64(h.run)), h.lenient)
 		h.window, h.vain, h.rate, h.trial = 0, 0, 0, trial{}
 	case res.Refusing:
