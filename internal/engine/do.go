@@ -37,7 +37,7 @@ func (c *Config) Do(ctx context.Context, g *gate.Gate, task Lone) retry.Ending {
 		outer.Lend(&t.user.Policy)
 	}
 	for w := &t.first; ctx.Err() == nil; w = new(gate.Waiter) {
-		w.Ahead = t.history.Tries() > 0 // Every item may need several tries, so a few must get through all of theirs.
+		w.Ahead = t.history.GoesFirst(g.Probing())
 		w.Private = task.Private
 		if !c.enter(ctx, g, w, &t.user) {
 			break

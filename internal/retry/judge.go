@@ -32,6 +32,12 @@ type History struct {
 // Tries is how many of the item's tries have failed.
 func (h *History) Tries() int { return h.tries }
 
+// GoesFirst reports whether the item's next try passes the requests in line. Every item may need several tries, so a
+// few must get through all of theirs. But one that has had nine must not take every probe.
+func (h *History) GoesFirst(probing bool) bool {
+	return h.tries > 0 && (h.tries <= usualRetries || !probing)
+}
+
 // A Verdict is what follows from a try.
 type Verdict struct {
 	Ending

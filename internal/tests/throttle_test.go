@@ -199,6 +199,31 @@ func TestARequestThatMissesAFewTurnsIsNotBlamed(t *testing.T) {
 	})
 }
 
+func TestABadRequestDoesNotTakeEveryProbe(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := stride.NewLimiter(stride.Fixed(4))
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		err := stride.Each(ctx, []bool{true, false}, func(ctx context.Context, bad bool) error {
+			if bad {
+				for ctx.Err() == nil { // A good request's success lets rule 5 end each of these.
+					_ = l.Do(ctx, func(context.Context) error { time.Sleep(10 * ms); return stride.Overloaded(errBusy, 0) })
+				}
+				return ctx.Err()
+			}
+			defer cancel()
+			for range 20 {
+				time.Sleep(90 * time.Second) // by which time probes are 10 s apart
+				began := time.Now()
+				wantErr(t, l.Do(ctx, func(context.Context) error { return nil }), nil)
+				wantBetween(t, "wait of a good request", time.Since(began), 0, 21*time.Second)
+			}
+			return nil
+		}, stride.Workers(2), stride.Patience(time.Hour))
+		wantMatch(t, err, context.Canceled)
+	})
+}
+
 func TestAFirstWaveThatTimesOutIsNotSentAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var running, late atomic.Int64
