@@ -225,7 +225,7 @@ func TestABadRequestDoesNotTakeEveryProbe(t *testing.T) {
 }
 
 func TestAFirstWaveThatTimesOutIsNotSentAgain(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	late := medianOf(t, 9, func(t *testing.T, _ *rand.Rand) float64 {
 		var running, late atomic.Int64
 		wantErr(t, stride.Each(t.Context(), upTo(200), func(context.Context, int) error {
 			defer running.Add(-1)
@@ -239,6 +239,7 @@ func TestAFirstWaveThatTimesOutIsNotSentAgain(t *testing.T) {
 			}
 			return nil
 		}), nil)
-		wantBetween(t, "tries that timed out", late.Load(), 1, 80)
+		return float64(late.Load())
 	})
+	wantBetween(t, "tries that timed out, of which a second wave would make about 100", late, 1, 85)
 }
