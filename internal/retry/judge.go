@@ -7,8 +7,8 @@ import (
 )
 
 // generations is how many times in a row other items must start and succeed while one stays refused. Under a cap it
-// would have had its turn by then.
-const generations = 3
+// would have had its turn by then, and a quota that is short for one large item would have refused another.
+const generations = 5
 
 // It takes so many successes to show that the others need no second try, and so long too if one has needed it. Under
 // a slow rate a dozen come by chance, and under a quota a large item may be the only one refused for minutes.

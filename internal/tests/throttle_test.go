@@ -144,10 +144,12 @@ func TestMoreStraysThanSuccessesDoNotStallAJob(t *testing.T) {
 
 // A large item is the first to find a quota short, while small ones still fit.
 func TestAFewSuccessesAreNoEvidenceAgainstAnItem(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := &service{takes: 2 * time.Second, admits: func(i int, now time.Duration) bool { return i != 4 || now > 20*time.Second }}
-		wantErr(t, stride.Each(t.Context(), upTo(100), s.try, stride.Workers(3)), nil)
-	})
+	for workers, takes := range map[int]time.Duration{3: 2 * time.Second, 32: 5 * time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			s := &service{takes: takes, admits: func(i int, now time.Duration) bool { return i != 4 || now > 20*time.Second+takes }}
+			wantErr(t, stride.Each(t.Context(), upTo(50*workers), s.try, stride.Workers(workers)), nil)
+		})
+	}
 }
 
 // Each wait is just enough for the large item, and the small ones that start beside it arrive sooner.
