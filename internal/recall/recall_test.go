@@ -109,7 +109,8 @@ func TestWrapperDoesNoWorseThanAFreshStart(t *testing.T) {
 	for name, other := range map[string]backend{"fragile": fragile, "pages": pages, "refusing": refusing} {
 		for _, run := range []int{1, 6} {
 			synctest.Test(t, func(t *testing.T) {
-				const turns = 4
+				const calls = 24 // on each side, since the pauses after refusals make one call differ by a seventh
+				turns := calls / run
 				site := new(recall.Site)
 				var sums [2]time.Duration
 				for turn := -2; turn < turns; turn++ {
@@ -120,7 +121,7 @@ func TestWrapperDoesNoWorseThanAFreshStart(t *testing.T) {
 					}
 				}
 				for i, b := range []backend{roomy, other} {
-					got, fresh := sums[i]/turns, b.mean(t, nil, 5)
+					got, fresh := sums[i]/time.Duration(turns), b.mean(t, nil, calls)
 					t.Logf("%s, %d in a row: backend %d takes %v, and %v afresh", name, run, i, got, fresh)
 					if got > fresh+fresh/5 {
 						t.Error("that is worse")
